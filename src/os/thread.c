@@ -3,6 +3,7 @@
 #include "os/call.h"
 #include "os/clock.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -16,7 +17,7 @@
 /* ThreadSanitizer has a thread of its own. */
 static _Atomic int checker_threads = RN_THREAD_SANITIZER;
 
-int rn_thread_start(void *(*run)(void *), void *argument) {
+static int start(const pthread_attr_t *attributes, void *(*run)(void *), void *argument) {
     static atomic_flag started = ATOMIC_FLAG_INIT;
     bool watches =
         RN_THREAD_SANITIZER && !atomic_flag_test_and_set(&started) && rn_process_thread_count() == 1;
@@ -25,7 +26,7 @@ int rn_thread_start(void *(*run)(void *), void *argument) {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
-    int error = pthread_create(&thread, NULL, run, argument);
+    int error = pthread_create(&thread, attributes, run, argument);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (error == 0) pthread_detach(thread);
     /* In a forked child, clang's starts a second along with the process's first thread. */
@@ -33,7 +34,20 @@ int rn_thread_start(void *(*run)(void *), void *argument) {
     return -error;
 }
 
+int rn_thread_start(void *(*run)(void *), void *argument) { return start(NULL, run, argument); }
+
+int rn_thread_start_on(char *bottom, const char *top, void *(*run)(void *), void *argument) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    int error = -pthread_attr_setstack(&attributes, bottom, (size_t)(top - bottom));
+    if (error == 0) error = start(&attributes, run, argument);
+    pthread_attr_destroy(&attributes);
+    return error;
+}
+
 int rn_thread_id(void) { return (int)rn_system_call(SYS_gettid); }
+
+bool rn_thread_exists(int thread_id) { return rn_system_call(SYS_tgkill, getpid(), thread_id, 0) != -ESRCH; }
 
 void rn_thread_yield(void) { rn_system_call(SYS_sched_yield); }
 

@@ -6,7 +6,9 @@
 
 /* Starts a detached thread with every signal blocked. Takes libc's locks. Returns 0 or a negative errno. */
 int rn_thread_start(void *(*run)(void *), void *argument);
+int rn_thread_start_on(char *bottom, const char *top, void *(*run)(void *), void *argument);
 int rn_thread_id(void);
+bool rn_thread_exists(int thread_id);
 void rn_thread_yield(void);
 
 /* A signal may end it early. */

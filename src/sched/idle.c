@@ -26,6 +26,13 @@ bool rn_any_queue_has_work(void) {
     return rn_global_length() > 0;
 }
 
+size_t rn_queued_goroutine_count(void) {
+    size_t count = rn_global_length();
+    for (int id = 0; id < rn_processor_count(); id++)
+        count += rn_runqueue_length(&rn_processors.all[id]->queue);
+    return count;
+}
+
 bool rn_all_is_idle(void) {
     return rn_idle_processor_count() == rn_processor_count() && rn_searcher_count() == 0 &&
            !rn_any_queue_has_work();

@@ -36,6 +36,8 @@ void rn_wake_for_processor(struct rn_machine *machine, struct rn_processor *proc
 void rn_cover(struct rn_machine *machine);
 
 bool rn_any_queue_has_work(void);
+/* An estimate, without those in `runnext`. */
+size_t rn_queued_goroutine_count(void);
 bool rn_sentry_is_polling(void);
 
 /* No P is busy, nobody is searching, and nothing is queued. */

@@ -15,6 +15,7 @@
 #include "sched/seam.h"
 #include "sched/search.h"
 #include "sched/settings.h"
+#include "sched/thread_memory.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -49,11 +50,12 @@ int64_t rn_goroutine_count(void) {
 }
 
 static struct rn_machine *find_record(void) {
+    static RN_FORGETTABLE struct rn_supply records;
     rn_spin_lock(&registry_lock);
     struct rn_machine *machine = unused_machines;
     if (machine) {
         unused_machines = machine->next_idle;
-    } else if ((machine = rn_map(sizeof *machine))) {
+    } else if ((machine = rn_supply_take(&records, sizeof *machine))) {
         machine->next = rn_first_machine();
         machine->id = machine->next ? machine->next->id + 1 : 0;
         rn_store(&machine->cpu_timer, -1);
@@ -66,7 +68,11 @@ static struct rn_machine *find_record(void) {
 }
 
 static void open_worker(struct rn_machine *machine) {
-    if (!machine->signal_stack) machine->signal_stack = rn_map_for_stacks(SIGNAL_STACK_SIZE);
+    static RN_FORGETTABLE struct rn_supply signal_stacks;
+    static RN_FORGETTABLE struct rn_lock supply_lock;
+    rn_spin_lock(&supply_lock);
+    if (!machine->signal_stack) machine->signal_stack = rn_supply_take(&signal_stacks, SIGNAL_STACK_SIZE);
+    rn_unlock(&supply_lock);
     if (!machine->signal_stack) rn_fatal("out of memory: cannot map a signal stack");
     rn_signal_set_stack(machine->signal_stack, SIGNAL_STACK_SIZE);
     if (rn_settings.cpu_timers) rn_preempt_open(machine);
@@ -124,13 +130,12 @@ void rn_machine_close(struct rn_machine *machine) {
     rn_unlock(&registry_lock);
 }
 
-void *rn_worker_main(void *unused) {
+void rn_worker_main(void) {
     rn_thread_set_name("runnext-worker");
     struct rn_machine *machine = rn_machine_open(RN_MACHINE_WORKER);
     rn_idle_wait(machine, RN_IDLE_JUST_STARTED);
     rn_schedule(machine);
     rn_machine_close(machine);
-    return unused;
 }
 
 static struct rn_machine *open_plain(void) {

@@ -55,7 +55,7 @@ void *rn_monitor_main(void *unused) {
         rn_coarse_time_update(now);
         struct rn_look look = rn_watch_all(monitor, now);
         /* Look often while that finds work stuck behind blocked threads, and seldom while it finds nobody. */
-        bool all_idle = rn_idle_processor_count() == rn_processor_count();
+        bool all_idle = rn_idle_processor_count() == rn_processor_count() && rn_searcher_count() == 0;
         int64_t longest = all_idle ? SLOWEST_PERIOD : RN_WATCH_PERIOD;
         period = look.freed_work ? FASTEST_PERIOD : rn_earlier(period + period / 2, longest);
 

@@ -8,6 +8,7 @@
 #include "sched/settle.h"
 #include "sched/spans.h"
 #include "sched/stack.h"
+#include "sched/thread_memory.h"
 
 #define TIDY_STRETCH (RN_MILLISECOND / 2)
 #define IDLE_TIME_BEFORE_RETIRING (2 * RN_TIDY_PERIOD)
@@ -39,6 +40,7 @@ int64_t rn_tidy(struct rn_machine *keeper, int64_t now) {
     if (!rn_seam) rn_coarse_time_update(now);
     if (stage == SURPLUS) {
         rn_retire_idle_machines(rn_processor_count() + SPARE_MACHINES, now - IDLE_TIME_BEFORE_RETIRING);
+        rn_worker_stacks_reclaim();
         flush_caches_if_quiet(keeper);
         stage = PARKED;
     }

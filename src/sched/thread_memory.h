@@ -1,0 +1,28 @@
+/*
+ * Memory for threads, mapped many at a time. Mapping takes a lock on the whole address space, and doing it
+ * for each thread was half the cost of starting one.
+ */
+#ifndef RN_SCHED_THREAD_MEMORY_H
+#define RN_SCHED_THREAD_MEMORY_H
+
+#include "os/compiler.h"
+
+/* Zeroed, it is ready for use. Its user keeps two threads from taking from it at once. */
+struct rn_supply {
+    char *next;
+    size_t left;
+};
+
+/* Zeroed memory, or NULL. `size` is the same each time. */
+void *rn_supply_take(struct rn_supply *supply, size_t size);
+
+/*
+ * By the keeper: starts a thread on a guarded stack as large as a goroutine's. Takes libc's locks. Returns 0
+ * or a negative errno.
+ */
+int rn_worker_thread_start(void (*run)(void));
+
+/* By the keeper: unmaps the stacks of the threads that have ended. */
+void rn_worker_stacks_reclaim(void);
+
+#endif
