@@ -2,6 +2,7 @@
 
 #include "sched/preempt.h"
 #include "sched/queues.h"
+#include "sched/slice.h"
 #include "sched/transfer.h"
 
 struct rn_processor *rn_give_up_processor(struct rn_machine *machine) {
@@ -23,15 +24,8 @@ void rn_bind_to_thread(struct rn_machine *machine) {
     atomic_store_explicit(&self->context, RN_NO_REGISTERS, memory_order_release);
 }
 
-void rn_hand_off_and_bind(struct rn_machine *machine) {
-    struct rn_processor *processor = rn_give_up_processor(machine);
-    rn_bind_to_thread(machine);
-    rn_wake_for_processor(machine, processor);
-}
-
-struct rn_machine *rn_reschedule_bound(struct rn_machine *machine) {
-    rn_hand_off_and_bind(machine);
-    return rn_regain_processor(machine);
+static bool is_bound(struct rn_goroutine *goroutine) {
+    return rn_saved_context(goroutine) && goroutine->care & RN_CARE_BOUND;
 }
 
 /* With the scheduler lock, which it releases, once the goroutine's machine has been given a P. */
@@ -55,7 +49,7 @@ void rn_resume_bound(struct rn_machine *machine, struct rn_goroutine *goroutine)
 }
 
 bool rn_resume_bound_on_idle_processor(struct rn_machine *machine, struct rn_goroutine *goroutine) {
-    if (!rn_saved_context(goroutine) || !(goroutine->care & RN_CARE_BOUND)) return false;
+    if (!is_bound(goroutine)) return false;
     rn_spin_lock(&rn_scheduler.lock);
     if (!rn_scheduler.idle_processors) {
         rn_unlock(&rn_scheduler.lock);
@@ -65,6 +59,43 @@ bool rn_resume_bound_on_idle_processor(struct rn_machine *machine, struct rn_gor
     rn_processor_give_idle(machine, goroutine->bound_to);
     send_on(goroutine);
     return true;
+}
+
+/* Dequeues the goroutine that should run next, if it is bound. */
+static struct rn_goroutine *take_bound_successor(struct rn_machine *machine) {
+    struct rn_runqueue *queue = &rn_held(machine)->queue;
+    struct rn_goroutine *likely = rn_seam ? NULL : rn_runqueue_peek(queue);
+    if (!likely || !is_bound(likely)) return NULL;
+    rn_slice_carry_over(machine);
+    struct rn_goroutine *next = rn_dequeue(machine);
+    if (!next || is_bound(next)) return next;
+    RN_OBSERVE(queued, machine, next, RN_PLACE_RUNNEXT);
+    rn_replace_next(machine, next);
+    return NULL;
+}
+
+/* A third thread would only pass the P on, and would compete with the other two for a core. */
+static bool hand_to_successor(struct rn_machine *machine) {
+    struct rn_goroutine *successor = take_bound_successor(machine);
+    if (!successor) return false;
+    rn_mark(machine, RN_MARK_PROCESSOR);
+    rn_spin_lock(&rn_scheduler.lock);
+    rn_processor_give(machine, successor->bound_to, rn_processor_release(machine));
+    rn_bind_to_thread(machine);
+    send_on(successor);
+    return true;
+}
+
+void rn_hand_off_and_bind(struct rn_machine *machine) {
+    if (hand_to_successor(machine)) return;
+    struct rn_processor *processor = rn_give_up_processor(machine);
+    rn_bind_to_thread(machine);
+    rn_wake_for_processor(machine, processor);
+}
+
+struct rn_machine *rn_reschedule_bound(struct rn_machine *machine) {
+    rn_hand_off_and_bind(machine);
+    return rn_regain_processor(machine);
 }
 
 enum standing { HAS_PROCESSOR, AWAITING, MUST_QUEUE };

@@ -15,6 +15,7 @@
 
 static struct rn_note note;
 static _Atomic bool requested;
+static _Atomic bool refused; /* by the system, at the latest attempt */
 
 void rn_request_machine(void) {
     atomic_store(&requested, true);
@@ -27,6 +28,10 @@ bool rn_machine_is_spare(void) {
     rn_unlock(&rn_scheduler.lock);
     if (!spare) rn_request_machine();
     return spare;
+}
+
+bool rn_machine_is_coming(void) {
+    return atomic_load(&rn_worker_count) < rn_settings.thread_limit && !rn_load(&refused);
 }
 
 /*
@@ -72,6 +77,7 @@ static bool create_worker(int spares) {
 
     atomic_fetch_add(&rn_worker_count, 1);
     int error = rn_worker_thread_start(rn_worker_main);
+    rn_store(&refused, error != 0);
     if (error == 0) return true;
     atomic_fetch_sub(&rn_worker_count, 1);
     if (needed) report_refusal(error);

@@ -41,6 +41,8 @@ void *rn_keeper_main(void *unused);
 void rn_request_machine(void);
 /* Returns whether a machine is idle. If none is, asks for one. */
 bool rn_machine_is_spare(void);
+/* Whether asking is likely to bring one. */
+bool rn_machine_is_coming(void);
 
 /* Workers that exist or are being created. */
 extern RN_HIDDEN _Atomic int rn_worker_count;

@@ -29,7 +29,7 @@ void rn_truce_begin(int64_t now) {
 bool rn_stay_stopped(struct rn_machine *machine) {
     if (truce_is_on()) return false;
     atomic_store(&machine->stopped_at, rn_monotonic_time());
-    rn_await_note(machine);
+    rn_sleep_outside(machine, RN_NEVER);
     return atomic_exchange(&machine->stopped_at, 0) != 0;
 }
 

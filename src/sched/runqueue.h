@@ -71,6 +71,13 @@ RN_INLINE struct rn_goroutine *rn_runqueue_pop(struct rn_runqueue *queue, bool s
     return NULL;
 }
 
+/* Owner: the goroutine that is likely to run next, or NULL. A thief may have taken it already. */
+RN_INLINE struct rn_goroutine *rn_runqueue_peek(struct rn_runqueue *queue) {
+    struct rn_goroutine *next = rn_load(&queue->runnext);
+    uint32_t head = rn_load(&queue->head);
+    return next || head == rn_load(&queue->tail) ? next : rn_load(&queue->slots[head % RN_RUNQUEUE_CAPACITY]);
+}
+
 /* Anyone: removes the older half of the ring, rounded up, and returns how many that was. */
 uint32_t rn_runqueue_take_half(struct rn_runqueue *queue, struct rn_goroutine *taken[RN_RUNQUEUE_HALF]);
 

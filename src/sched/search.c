@@ -6,6 +6,7 @@
 #include "sched/loan.h"
 #include "sched/poller.h"
 #include "sched/queues.h"
+#include "sched/slice.h"
 #include "sched/steal.h"
 #include "sched/timer.h"
 #include "sched/transfer.h"
@@ -13,6 +14,7 @@
 static struct rn_goroutine *take_own(struct rn_machine *machine) {
     if (!rn_runqueue_has_work(&rn_held(machine)->queue) && !rn_seam) return NULL;
     rn_start_sharing(machine);
+    rn_slice_carry_over(machine);
     return rn_dequeue(machine);
 }
 

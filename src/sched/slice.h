@@ -19,6 +19,13 @@ bool rn_slice_end(struct rn_machine *machine);
  */
 bool rn_check_for_wake_ups(struct rn_machine *machine);
 
+/*
+ * Before a dequeue that will begin a slice on another machine than the last. Goroutines that keep passing the P
+ * between threads through `runnext` would never use a slice up, so this ends theirs if others have waited for
+ * that long.
+ */
+void rn_slice_carry_over(struct rn_machine *machine);
+
 /* For a yield that finds the local queue empty. False if there is nothing else to run. */
 bool rn_gather_work(struct rn_machine *machine);
 

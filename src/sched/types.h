@@ -121,10 +121,12 @@ struct rn_processor {
     _Alignas(RN_CACHE_LINE) _Atomic uint32_t switches;
     uint32_t check_mask;          /* the slow path is taken when switches & check_mask is zero */
     uint32_t rounds_until_global; /* counts down from RN_GLOBAL_QUEUE_PERIOD */
-    uint32_t rounds_at_expiry;    /* its value when a slice last ran out */
+    uint32_t rounds_at_expiry;    /* its value when a slice last gave way to a timer; or 0 */
     uint32_t cached_stack_count;
     struct rn_stack *cached_stacks;
     struct rn_runqueue queue;
+    uint32_t rounds_at_carry; /* see rn_slice_carry_over */
+    int64_t carried_since;
 
     _Alignas(RN_CACHE_LINE) struct rn_timer_store timers;
 

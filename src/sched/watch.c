@@ -118,11 +118,15 @@ static bool enforce_slice(struct rn_machine *monitor, struct rn_processor *proce
     return true;
 }
 
-/* Something that the P should have noticed by now is waiting. */
-static void demand_attention(struct rn_machine *monitor, struct rn_processor *processor,
+/*
+ * Something that the P should have noticed by now is waiting. Returns whether to look again soon: the goroutine
+ * may have stopped calling the library, and a borrower may be on its way.
+ */
+static bool demand_attention(struct rn_machine *monitor, struct rn_processor *processor,
                              struct rn_machine *owner, bool hogging) {
-    if (hogging && rn_machine_is_spare() && take(monitor, processor, owner, RN_TAKE_BORROWED)) return;
+    if (hogging && rn_machine_is_spare() && take(monitor, processor, owner, RN_TAKE_BORROWED)) return false;
     rn_mark(owner, RN_MARK_CHECK);
+    return !hogging || rn_machine_is_coming();
 }
 
 static void watch_processor(struct rn_machine *monitor, struct rn_processor *processor, int64_t now,
@@ -157,7 +161,7 @@ static void watch_processor(struct rn_machine *monitor, struct rn_processor *pro
     if (rn_load(&rn_scheduler.idle) != 0) return;
     int64_t wake_at = rn_load(&processor->timers.wake_at);
     if (poll_wanted || wake_at <= now - TIMER_GRACE) {
-        demand_attention(monitor, processor, owner, calls == 0);
+        if (demand_attention(monitor, processor, owner, calls == 0)) look->next = rn_earlier(look->next, now + TIMER_GRACE);
     } else if (calls == 0 && wake_at != RN_NEVER) {
         look->next = rn_earlier(look->next, wake_at + TIMER_GRACE);
     }

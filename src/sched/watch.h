@@ -6,7 +6,7 @@
 #include "sched/types.h"
 
 /* A look costs about 20 microseconds, nearly all of it for waking the thread. */
-#define RN_WATCH_PERIOD (1400 * RN_MICROSECOND)
+#define RN_WATCH_PERIOD (1600 * RN_MICROSECOND)
 
 struct rn_look {
     int64_t next;    /* when something will need another look, or RN_NEVER */
