@@ -182,6 +182,57 @@ static result first_stall_p95(int64_t n) {
 }
 WORKLOAD(first_stall_p95, 60, first_stall_p95);
 
+/* How late things are served that fall due while one goroutine computes and the other Ps are idle. */
+
+static result median_lateness(int64_t n, void (*start)(numbers_tx times)) {
+    int64_t *late = allocate(n, sizeof *late);
+    numbers times = go_chan_make(numbers, 1);
+    for (int64_t i = 0; i < n; i++) {
+        go_sleep(GO_MS);
+        start(times.tx);
+        compute_for(0, GO_MS);
+        go_recv(times, &late[i]);
+    }
+    result outcome = {(double)percentile(late, n, 50) / GO_US, "us", n};
+    go_chan_release(times);
+    free(late);
+    return outcome;
+}
+
+static void tell_the_lateness(numbers_tx out, int64_t due) { go_send(out, go_now() - due); }
+GO_FUNC(tell_the_lateness, numbers_tx, int64_t);
+
+static void set_timer(numbers_tx times) {
+    const int64_t delay = 200 * GO_US;
+    go_timer_detach(go_after(delay, tell_the_lateness, times, go_now() + delay));
+}
+
+static result timer_beside_work(int64_t n) { return median_lateness(n, set_timer); }
+WORKLOAD(timer_beside_work, 300, timer_beside_work);
+
+static int pipe_ends[2];
+
+static void relay_stamps(numbers_tx out) {
+    go_io input;
+    if (go_io_adopt(pipe_ends[0], &input) != 0) errx(1, "cannot adopt a pipe");
+    for (int64_t written; go_read_full(NULL, input, &written, sizeof written, NULL) == 0;) {
+        tell_the_lateness(out, written);
+    }
+}
+GO_FUNC(relay_stamps, numbers_tx);
+
+static void write_stamp(numbers_tx times) {
+    if (!pipe_ends[1]) {
+        if (pipe(pipe_ends) != 0) err(1, "pipe");
+        go(relay_stamps, times);
+    }
+    int64_t now = go_now();
+    if (write(pipe_ends[1], &now, sizeof now) < 0) err(1, "write");
+}
+
+static result input_beside_work(int64_t n) { return median_lateness(n, write_stamp); }
+WORKLOAD(input_beside_work, 300, input_beside_work);
+
 /* What the monitor costs. */
 
 static result idle_cpu(int64_t milliseconds) {

@@ -1,5 +1,6 @@
 #include "sched/bound.h"
 
+#include "sched/await.h"
 #include "sched/preempt.h"
 #include "sched/queues.h"
 #include "sched/slice.h"
@@ -36,6 +37,7 @@ static void send_on(struct rn_goroutine *goroutine) {
     RN_OBSERVE(resumed, owner, goroutine);
     rn_increase(&owner->slice, 1);
     rn_store(&owner->awaiting, false);
+    if (owner->searching) rn_leave_searchers(owner); /* it is lingering */
     rn_increase(&rn_scheduler.preempted_machines, -rn_load(&owner->preempted));
     rn_store(&owner->preempted, false);
     rn_unlock(&rn_scheduler.lock);
@@ -43,8 +45,12 @@ static void send_on(struct rn_goroutine *goroutine) {
 }
 
 void rn_resume_bound(struct rn_machine *machine, struct rn_goroutine *goroutine) {
+    struct rn_machine *owner = goroutine->bound_to;
     rn_spin_lock(&rn_scheduler.lock);
-    rn_processor_give(machine, goroutine->bound_to, rn_processor_release(machine));
+    bool lingering = owner->searching;
+    if (!lingering || !rn_processor_give_idle(machine, owner)) {
+        rn_processor_give(machine, owner, rn_processor_release(machine));
+    }
     send_on(goroutine);
 }
 
@@ -94,7 +100,16 @@ void rn_hand_off_and_bind(struct rn_machine *machine) {
 }
 
 struct rn_machine *rn_reschedule_bound(struct rn_machine *machine) {
-    rn_hand_off_and_bind(machine);
+    if (!hand_to_successor(machine)) {
+        struct rn_processor *processor = rn_give_up_processor(machine);
+        bool lingers = rn_linger_begin(machine);
+        rn_bind_to_thread(machine);
+        if (lingers) {
+            rn_linger(machine);
+        } else {
+            rn_wake_for_processor(machine, processor);
+        }
+    }
     return rn_regain_processor(machine);
 }
 

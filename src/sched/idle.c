@@ -1,10 +1,10 @@
 #include "sched/idle.h"
 
+#include "sched/await.h"
 #include "sched/global.h"
 #include "sched/handshake.h"
 #include "sched/machine.h"
 #include "sched/poller.h"
-#include "sched/settings.h"
 #include "sched/timer.h"
 
 /* Under the scheduler lock. */
@@ -44,7 +44,7 @@ void rn_start_searching(struct rn_machine *machine) {
     atomic_fetch_add(&rn_scheduler.idle, RN_ONE_SEARCHER);
 }
 
-static void leave_searchers(struct rn_machine *machine) {
+void rn_leave_searchers(struct rn_machine *machine) {
     if (machine->searching) atomic_fetch_sub(&rn_scheduler.idle, RN_ONE_SEARCHER);
     machine->searching = false;
     atomic_thread_fence(memory_order_seq_cst); /* pairs with rn_wake_for_global_work and rn_cover */
@@ -56,10 +56,29 @@ static bool work_needs_searcher(void) {
            (rn_any_queue_has_work() || (rn_seam && rn_timers_next_wake() != RN_NEVER));
 }
 
+/* The monitor's next look would be too late to find a sentry. */
+static bool sentry_is_urgent(void) {
+    if (rn_poller_needs_sentry()) return true;
+    int64_t wake_at = rn_timers_next_wake();
+    return wake_at != RN_NEVER && wake_at - rn_now() < RN_SENTRY_HORIZON;
+}
+
 void rn_stop_searching(struct rn_machine *machine) {
     if (!machine->searching) return;
-    leave_searchers(machine);
-    if (work_needs_searcher()) rn_call_searcher(machine);
+    rn_leave_searchers(machine);
+    if (work_needs_searcher()) {
+        rn_call_searcher(machine);
+    } else if (rn_searcher_is_needed() && sentry_is_urgent()) {
+        rn_cover(machine);
+    }
+}
+
+void rn_wake_for_any_work(struct rn_machine *machine) {
+    if (work_needs_searcher()) {
+        rn_call_searcher(machine);
+    } else {
+        rn_cover(machine);
+    }
 }
 
 struct rn_machine *rn_enlist_idle_machine(void) {
@@ -96,7 +115,7 @@ static void wake_napper(void) {
 }
 
 void rn_wake_for_global_work(struct rn_machine *machine) {
-    atomic_thread_fence(memory_order_seq_cst); /* pairs with leave_searchers and rn_nap */
+    atomic_thread_fence(memory_order_seq_cst); /* pairs with rn_leave_searchers and rn_nap */
     rn_wake_for_work(machine);
     wake_napper();
 }
@@ -118,27 +137,8 @@ bool rn_nap(struct rn_machine *machine, int64_t deadline) {
     return true;
 }
 
-static void watch_note(struct rn_machine *machine) {
-    enum { WATCH_TIME = 25 * RN_MICROSECOND, LONGEST_ABSTENTION = 256 };
-    static RN_FORGETTABLE _Atomic int watchers;
-    int busy = rn_processor_count() - rn_idle_processor_count();
-    if (atomic_fetch_add(&watchers, 1) + busy <= rn_settings.cpu_count && rn_settings.cpu_count > 1) {
-        bool paid = rn_note_spin(&machine->note, WATCH_TIME);
-        machine->abstention = paid ? machine->abstention / 2
-                                   : (uint16_t)rn_smaller(4U * machine->abstention + 1, LONGEST_ABSTENTION);
-        machine->sleeps_before_watching = paid ? 0 : machine->abstention;
-    }
-    atomic_fetch_sub(&watchers, 1);
-}
-
-void rn_await_note(struct rn_machine *machine) {
-    rn_rest(machine);
-    if (machine->sleeps_before_watching > 0) {
-        machine->sleeps_before_watching--;
-    } else if (!rn_seam) {
-        watch_note(machine);
-    }
-    rn_sleep_outside(machine, RN_NEVER);
+int rn_awake_processor_count(void) {
+    return rn_processor_count() - rn_idle_processor_count() - (rn_load(&napper) != NULL);
 }
 
 /* Under the scheduler lock. Alerts a sentry that would miss something; returns true if one is lacking. */
@@ -158,7 +158,7 @@ static bool review_sentry(void) {
 }
 
 void rn_cover(struct rn_machine *machine) {
-    /* Pairs with leave_searchers, after which the sentry is reviewed. */
+    /* Pairs with rn_leave_searchers, after which the sentry is reviewed. */
     atomic_thread_fence(memory_order_seq_cst);
     if (!rn_searcher_is_needed()) return;
     rn_spin_lock(&rn_scheduler.lock);
@@ -204,7 +204,7 @@ static void stand_sentry(struct rn_machine *machine) {
 
 /* Under the scheduler lock: finds the machine something to do, or else puts it on the idle list. */
 static void find_duty(struct rn_machine *machine) {
-    leave_searchers(machine);
+    rn_leave_searchers(machine);
     if (rn_load(&rn_scheduler.wanted_machines) > 0) {
         rn_increase(&rn_scheduler.wanted_machines, -1);
         machine->searching = true; /* it was counted when it was called for */

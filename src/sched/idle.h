@@ -10,12 +10,18 @@
  * running, so a missed wake-up only delays help, until the monitor's next look.
  *
  * While a P is idle, one machine without a P, the sentry, sleeps until the earliest timer, in the poller if
- * that is open. All other machines without work sleep on the idle list.
+ * that is open. All other machines without work sleep on the idle list. A machine that runs a goroutine will
+ * most likely be back in a moment, so finding a sentry is left to the monitor's next look, unless a timer is
+ * due within RN_SENTRY_HORIZON or descriptors have lately had to wait for that look.
  */
 #ifndef RN_SCHED_IDLE_H
 #define RN_SCHED_IDLE_H
 
+#include "os/clock.h"
 #include "sched/processor.h"
+
+/* Longer than the monitor sleeps while any P is busy. */
+#define RN_SENTRY_HORIZON (3 * RN_MILLISECOND)
 
 RN_INLINE bool rn_searcher_is_needed(void) { return rn_load(&rn_scheduler.idle) - 1 < RN_ONE_SEARCHER - 1; }
 
@@ -46,15 +52,15 @@ bool rn_all_is_idle(void);
 void rn_start_searching(struct rn_machine *machine);
 /* The machine has found a goroutine. */
 void rn_stop_searching(struct rn_machine *machine);
+/* For one that stops with no goroutine to show for it. The second follows, once no lock is held. */
+void rn_leave_searchers(struct rn_machine *machine);
+void rn_wake_for_any_work(struct rn_machine *machine);
 
 /* A searcher sleeps briefly, keeping its P and its place. False if another is doing so already. */
 bool rn_nap(struct rn_machine *machine, int64_t deadline);
 
-/*
- * rn_sleep_outside with no deadline. Waking a sleeping core takes longer than most hand-overs between
- * threads, so this first watches its note for about that long, if a core is free and that has paid lately.
- */
-void rn_await_note(struct rn_machine *machine);
+/* Ps whose threads want a core. */
+int rn_awake_processor_count(void);
 
 enum rn_idle_cause {
     RN_IDLE_NO_WORK,

@@ -1,6 +1,7 @@
 /* Giving up the processor, to wait or to let others run, and being made runnable again. */
 #include "sched/park.h"
 
+#include "sched/await.h"
 #include "sched/slice.h"
 
 static RN_NOINLINE struct rn_machine *block_plain_thread(struct rn_machine *machine) {

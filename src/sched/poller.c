@@ -9,6 +9,7 @@ static RN_FORGETTABLE struct {
     struct rn_lock lock; /* for opening */
     struct rn_epoll epoll;
     _Atomic(rn_poll_handler *) handler; /* set, after `epoll`, when it is open */
+    _Atomic bool needs_sentry;
     _Alignas(RN_CACHE_LINE) _Atomic int64_t last_check;
 } poller;
 
@@ -63,9 +64,19 @@ bool rn_poller_is_neglected(int64_t since) {
            rn_epoll_has_events(&poller.epoll);
 }
 
+bool rn_poller_needs_sentry(void) { return rn_load(&poller.needs_sentry); }
+
+void rn_poller_review(int64_t now) {
+    enum { TOLERABLE_DELAY = 100 * RN_MICROSECOND, MEMORY = RN_SECOND };
+    static RN_FORGETTABLE int64_t needed_until;
+    if (rn_searcher_is_needed() && rn_poller_is_neglected(now - TOLERABLE_DELAY)) needed_until = now + MEMORY;
+    if (rn_poller_needs_sentry() != (now < needed_until)) rn_store(&poller.needs_sentry, now < needed_until);
+}
+
 void rn_poller_wait(struct rn_machine *machine, struct rn_epoll_batch *batch, int64_t deadline) {
     rn_rest(machine);
     receive(batch, deadline);
+    rn_store(&poller.last_check, rn_now());
     rn_step_inside(machine);
 }
 

@@ -29,6 +29,10 @@ void rn_poller_check(struct rn_machine *machine, int64_t now);
 /* For the monitor: events are waiting, and nobody has looked since `since`. */
 bool rn_poller_is_neglected(int64_t since);
 
+/* Events have lately waited while a P was idle, which the monitor finds out with the second. */
+bool rn_poller_needs_sentry(void);
+void rn_poller_review(int64_t now);
+
 /* For the sentry. It waits outside the library. */
 void rn_poller_wait(struct rn_machine *machine, struct rn_epoll_batch *batch, int64_t deadline);
 void rn_poller_dispatch(struct rn_machine *machine, const struct rn_epoll_batch *batch);

@@ -1,6 +1,7 @@
 #include "sched/processor.h"
 
 #include "os/memory.h"
+#include "sched/await.h"
 #include "sched/fatal.h"
 #include "sched/loan.h"
 #include "sched/monitor.h"
@@ -14,6 +15,7 @@ void rn_processor_give(struct rn_machine *actor, struct rn_machine *owner, struc
     /* The release pairs with the acquire in rn_owner_of, and publishes a new machine. */
     atomic_store_explicit(&processor->owner, owner, memory_order_release);
     rn_store(&owner->processor, processor);
+    rn_end_watching(owner);
     rn_increase(&rn_scheduler.grants, 1);
     RN_OBSERVE(given, actor, owner, processor);
     if (rn_scheduler.monitor_asleep) {

@@ -77,7 +77,7 @@ static void resume(struct rn_machine *machine, struct rn_goroutine *goroutine) {
     for (unsigned attempts = 0; !rn_saved_context(goroutine);) rn_back_off(&attempts);
     if (goroutine->care & RN_CARE_BOUND) {
         rn_resume_bound(machine, goroutine);
-        rn_idle_wait(machine, RN_IDLE_HANDED_OVER);
+        if (!rn_held(machine)) rn_idle_wait(machine, RN_IDLE_HANDED_OVER);
         return;
     }
     rn_transfer(machine, rn_route(machine, goroutine), &machine->scheduler_context);

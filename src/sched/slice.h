@@ -20,9 +20,9 @@ bool rn_slice_end(struct rn_machine *machine);
 bool rn_check_for_wake_ups(struct rn_machine *machine);
 
 /*
- * Before a dequeue that will begin a slice on another machine than the last. Goroutines that keep passing the P
- * between threads through `runnext` would never use a slice up, so this ends theirs if others have waited for
- * that long.
+ * Before a dequeue that will begin a slice on another machine than the last. Goroutines that keep passing the
+ * P between threads through `runnext` would never use a slice up, so this ends theirs if others have waited
+ * for that long.
  */
 void rn_slice_carry_over(struct rn_machine *machine);
 

@@ -89,7 +89,7 @@ static int64_t own_slack(int64_t duration) {
     return slack > 0 && !rn_seam ? slack : 0;
 }
 
-void rn_timer_start(struct rn_machine *machine, struct rn_timer *timer, int64_t now, int64_t duration) {
+static void arm(struct rn_machine *machine, struct rn_timer *timer, int64_t now, int64_t duration) {
     assert(!rn_load(&timer->store));
     struct rn_processor *processor = rn_held(machine);
     struct rn_timer_store *store = &(processor ? processor : rn_processors.all[0])->timers;
@@ -98,6 +98,12 @@ void rn_timer_start(struct rn_machine *machine, struct rn_timer *timer, int64_t 
     add(store, timer, timer->deadline + own_slack(duration));
     rn_unlock(&store->lock);
     if (!processor) rn_cover(machine);
+}
+
+void rn_timer_start(struct rn_machine *machine, struct rn_timer *timer, int64_t now, int64_t duration) {
+    arm(machine, timer, now, duration);
+    /* The caller may go on to compute. */
+    if (duration < RN_SENTRY_HORIZON && rn_held(machine)) rn_cover(machine);
 }
 
 bool rn_timer_stop(struct rn_machine *machine, struct rn_timer *timer) {
@@ -168,7 +174,7 @@ struct rn_alarm *rn_alarm_set(struct rn_machine *machine, int64_t duration, bool
     struct rn_alarm *alarm = rn_allocate(machine, sizeof *alarm);
     rn_waiter_prepare(&alarm->waiter, rn_current(machine), contested);
     rn_timer_prepare(&alarm->timer, ring, 0);
-    rn_timer_start(machine, &alarm->timer, rn_now(), duration);
+    arm(machine, &alarm->timer, rn_now(), duration);
     return alarm;
 }
 

@@ -207,7 +207,7 @@ struct rn_machine {
     bool announced;             /* between go_blocking_begin and go_blocking_end */
     uint8_t errand;             /* enum rn_errand */
     int64_t patient_steal_time; /* see steal.c */
-    uint16_t abstention, sleeps_before_watching;  /* see rn_await_note */
+    uint16_t abstention, sleeps_before_watching;  /* see await.h */
     uint32_t collisions, calls_before_collisions; /* on locks; see rn_retreat_if_colliding */
     struct rn_counters counters;
     struct rn_pool_cache caches[RN_POOL_CLASSES];
@@ -219,6 +219,7 @@ struct rn_machine {
     struct rn_processor *lent;
     bool listed_idle;
     bool retiring;
+    _Atomic bool watching;  /* see await.h */
     _Atomic bool awaiting;  /* whoever dequeues its goroutine will hand it a P */
     _Atomic bool preempted; /* awaiting, and it got there through the preemption signal */
 

@@ -119,8 +119,8 @@ static bool enforce_slice(struct rn_machine *monitor, struct rn_processor *proce
 }
 
 /*
- * Something that the P should have noticed by now is waiting. Returns whether to look again soon: the goroutine
- * may have stopped calling the library, and a borrower may be on its way.
+ * Something that the P should have noticed by now is waiting. Returns whether to look again soon: the
+ * goroutine may have stopped calling the library, and a borrower may be on its way.
  */
 static bool demand_attention(struct rn_machine *monitor, struct rn_processor *processor,
                              struct rn_machine *owner, bool hogging) {
@@ -161,7 +161,8 @@ static void watch_processor(struct rn_machine *monitor, struct rn_processor *pro
     if (rn_load(&rn_scheduler.idle) != 0) return;
     int64_t wake_at = rn_load(&processor->timers.wake_at);
     if (poll_wanted || wake_at <= now - TIMER_GRACE) {
-        if (demand_attention(monitor, processor, owner, calls == 0)) look->next = rn_earlier(look->next, now + TIMER_GRACE);
+        if (demand_attention(monitor, processor, owner, calls == 0))
+            look->next = rn_earlier(look->next, now + TIMER_GRACE);
     } else if (calls == 0 && wake_at != RN_NEVER) {
         look->next = rn_earlier(look->next, wake_at + TIMER_GRACE);
     }
@@ -188,6 +189,7 @@ struct rn_look rn_watch_all(struct rn_machine *monitor, int64_t now) {
         watch_processor(monitor, rn_processors.all[id], now, id == poller, &look);
 
     watch_thread_creation(now);
+    rn_poller_review(now);
     if (rn_searcher_is_needed() && rn_any_queue_has_work()) rn_call_searcher(monitor);
     rn_cover(monitor);
     return look;

@@ -1,9 +1,9 @@
 /*
  * Searching, sleeping and waking (idle.c), with two Ps and up to three machines, of which the keeper creates
- * the last on demand. A plain thread adds goroutines and timers. A goroutine ends, runs for ever, or gives
- * up its P and blocks for ever. When nothing more can happen, no P may be idle beside a waiting goroutine.
- * The monitor is left out. It finds a sentry for a timer while any P is busy, so a timer need only have fired
- * if all are idle.
+ * the last on demand. A plain thread adds goroutines and timers. A goroutine ends, runs for ever (perhaps
+ * after starting a timer), lingers (await.c), or gives up its P and blocks for ever. When nothing more can
+ * happen, no P may be idle beside a waiting goroutine or timer. The monitor is left out, so every timer is one
+ * that is due before its next look.
  *
  * Stores are buffered: until their writer's fence, a reader that holds no common lock sees the `old_` value.
  */
@@ -101,10 +101,26 @@ inline run_goroutine() {
     leave_searchers();
     if
     :: SEARCHER_IS_NEEDED && old_queued > 0 -> UNLESS_BUG(finder_calls_nobody, call_searcher())
-    :: else
+    :: else -> if :: old_timer && !BUG(finder_ignores_timers) -> cover() :: else fi
     fi;
     if
     :: skip
+    :: atomic { !timer -> timer = true; old_timer = true };
+        if :: BUG(starter_finds_no_sentry) :: else -> cover() fi;
+        goto end_computes_for_ever
+    :: atomic { !scheduler_lock; holds[me] = false; idle_processors++ };
+        d_step { start_searching(me); publish_idle_word() };
+        if
+        :: atomic { !scheduler_lock && idle_processors > 0 -> give_idle(me); leave_searchers() } /* by another */
+        :: skip
+        fi;
+        atomic { !scheduler_lock; leave_searchers() };
+        if
+        :: BUG(lingerer_calls_nobody)
+        :: !BUG(lingerer_calls_nobody) && SEARCHER_IS_NEEDED && old_queued > 0 -> call_searcher()
+        :: else -> cover()
+        fi;
+        goto end_computes_for_ever
     :: goto end_computes_for_ever
     :: atomic { !scheduler_lock; holds[me] = false; idle_processors++ };
         UNLESS_BUG(blocker_without_fence, publish_idle_word());
@@ -166,6 +182,6 @@ init {
     od;
     /* A searcher that is still wanted lacks only a thread, and the keeper would create it. */
     assert(queued == 0 || idle_processors == 0 || wanted > 0);
-    assert(!timer || idle_processors < 2 || wanted > 0);
+    assert(!timer || idle_processors == 0 || wanted > 0);
     assert(searchers == wanted)
 }

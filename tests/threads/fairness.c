@@ -3,17 +3,30 @@
 
 #include <poll.h>
 
-static void bounce(ints_rx in, ints_tx out) {
+static void bounce(ints_rx in, ints_tx out, bool locked) {
+    if (locked) go_lock_thread();
     go_range (ball, in) go_send(out, ball);
 }
-GO_FUNC(bounce, ints_rx, ints_tx);
+GO_FUNC(bounce, ints_rx, ints_tx, bool);
 
-static void start_rally(void) {
+static void start_rally_with(int locked_players) {
     ints there = go_chan_make(ints, 0), back = go_chan_make(ints, 0);
-    go(bounce, there.rx, back.tx);
-    go(bounce, back.rx, there.tx);
+    go(bounce, there.rx, back.tx, locked_players > 0);
+    go(bounce, back.rx, there.tx, locked_players > 1);
     go_send(there, 1);
 }
+
+static void start_rally(void) { start_rally_with(0); }
+static void start_rally_with_a_locked_goroutine(void) { start_rally_with(1); }
+static void start_rally_of_locked_goroutines(void) { start_rally_with(2); }
+
+static void start_successor_and_block(void *unused) {
+    go_spawn(start_successor_and_block, unused);
+    go_blocking_begin();
+    go_blocking_end();
+}
+
+static void start_blocking_dynasty(void) { go_spawn(start_successor_and_block, NULL); }
 
 static void start_successor(void *unused) { go_spawn(start_successor, unused); }
 static void start_dynasty(void) { go_spawn(start_successor, NULL); }
@@ -74,6 +87,15 @@ static void check_everything_else_runs(void (*start_load)(void)) {
 }
 
 TEST(beside_goroutines_that_wake_each_other) { check_everything_else_runs(start_rally); }
+TEST(beside_a_locked_goroutine_and_its_client) {
+    check_everything_else_runs(start_rally_with_a_locked_goroutine);
+}
+TEST(beside_locked_goroutines_that_wake_each_other) {
+    check_everything_else_runs(start_rally_of_locked_goroutines);
+}
+TEST(beside_goroutines_that_start_each_other_and_block) {
+    check_everything_else_runs(start_blocking_dynasty);
+}
 TEST(beside_goroutines_that_start_each_other) { check_everything_else_runs(start_dynasty); }
 TEST(beside_goroutines_that_start_each_other_on_sized_stacks) {
     check_everything_else_runs(start_sized_dynasty);
