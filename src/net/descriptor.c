@@ -6,6 +6,7 @@
 #include "os/memory.h"
 #include "sched/fatal.h"
 #include "sched/poller.h"
+#include "sched/queues.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -119,6 +120,7 @@ int rn_descriptor_wait(struct rn_machine **machine, struct rn_descriptor *descri
     rn_expect_outside(*machine, 1);
     int error = rn_park_with_context(machine, ctx);
     rn_expect_outside(*machine, -1);
+    rn_warm_successors(*machine);
     rn_lock(*machine, &descriptor->lock);
     rn_wait_queue_remove(queue, waiter);
     return error;

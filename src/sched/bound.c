@@ -70,8 +70,9 @@ bool rn_resume_bound_on_idle_processor(struct rn_machine *machine, struct rn_gor
 /* Dequeues the goroutine that should run next, if it is bound. */
 static struct rn_goroutine *take_bound_successor(struct rn_machine *machine) {
     struct rn_runqueue *queue = &rn_held(machine)->queue;
-    struct rn_goroutine *likely = rn_seam ? NULL : rn_runqueue_peek(queue);
-    if (!likely || !is_bound(likely)) return NULL;
+    struct rn_goroutine *likely = rn_load(&queue->runnext);
+    if (!likely) likely = rn_runqueue_at(queue, 0);
+    if (!likely || !is_bound(likely) || rn_seam) return NULL;
     rn_slice_carry_over(machine);
     struct rn_goroutine *next = rn_dequeue(machine);
     if (!next || is_bound(next)) return next;

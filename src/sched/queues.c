@@ -1,6 +1,7 @@
 #include "sched/queues.h"
 
 #include "sched/bound.h"
+#include "sched/stack.h"
 #include "sched/steal.h"
 #include "sched/timer.h"
 
@@ -52,6 +53,15 @@ bool rn_fetch(struct rn_machine *machine) {
         rn_append(machine, batch[i]);
     }
     return count > 0;
+}
+
+void rn_warm_successors(struct rn_machine *machine) {
+    if (machine->plain) return;
+    struct rn_runqueue *queue = &rn_held(machine)->queue;
+    struct rn_goroutine *next = rn_runqueue_at(queue, 0), *after_next = rn_runqueue_at(queue, 1);
+    struct rn_context *context = next ? rn_load(&next->context) : NULL;
+    if (context) rn_prefetch(context, RN_WARM_STACK_BYTES);
+    if (after_next) rn_prefetch(after_next, RN_CACHE_LINE);
 }
 
 RN_NOINLINE struct rn_goroutine *rn_dequeue_global_first(struct rn_machine *machine) {

@@ -70,6 +70,9 @@ RN_INLINE void rn_step_aside(struct rn_machine *machine, bool preempted) {
 /* Moves a batch from the global queue to the local one, as far as it fits. False if there was nothing. */
 bool rn_fetch(struct rn_machine *machine);
 
+/* For a goroutine that is about to spend a while in the kernel: fetches the next one's frames meanwhile. */
+void rn_warm_successors(struct rn_machine *machine);
+
 struct rn_goroutine *rn_dequeue_global_first(struct rn_machine *machine);
 struct rn_goroutine *rn_dequeue_after_check(struct rn_machine *machine);
 

@@ -71,11 +71,11 @@ RN_INLINE struct rn_goroutine *rn_runqueue_pop(struct rn_runqueue *queue, bool s
     return NULL;
 }
 
-/* Owner: the goroutine that is likely to run next, or NULL. A thief may have taken it already. */
-RN_INLINE struct rn_goroutine *rn_runqueue_peek(struct rn_runqueue *queue) {
-    struct rn_goroutine *next = rn_load(&queue->runnext);
+/* Owner: a goroutine in the ring, counted from the oldest, or NULL. A thief may have taken it already. */
+RN_INLINE struct rn_goroutine *rn_runqueue_at(struct rn_runqueue *queue, uint32_t position) {
     uint32_t head = rn_load(&queue->head);
-    return next || head == rn_load(&queue->tail) ? next : rn_load(&queue->slots[head % RN_RUNQUEUE_CAPACITY]);
+    if (position >= rn_load(&queue->tail) - head) return NULL;
+    return rn_load(&queue->slots[(head + position) % RN_RUNQUEUE_CAPACITY]);
 }
 
 /* Anyone: removes the older half of the ring, rounded up, and returns how many that was. */
