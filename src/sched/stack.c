@@ -113,6 +113,8 @@ static struct rn_arena *create_arena(struct rn_machine *machine, uint8_t stack_c
 /* Under the lock: detaches up to `most` of an arena's free stacks, as a list, and returns their number. */
 static uint32_t take_stacks(struct rn_arena *arena, uint32_t most, struct rn_stack **first) {
     uint32_t count = (uint32_t)rn_smaller(most, rn_load(&arena->free_count));
+    /* Nobody has used it for a while, and following its list would miss the cache once for each stack. */
+    if (rn_load(&arena->free_count) == arena->count) rn_prefetch(arena, record_size(arena->count));
     struct rn_stack *last = *first = arena->free;
     for (uint32_t i = 1; i < count; i++) last = last->next;
     arena->free = last->next;
