@@ -35,9 +35,18 @@ RN_NOINLINE struct rn_machine *rn_answer_marks(struct rn_machine *machine) {
     return machine;
 }
 
-RN_NOINLINE struct rn_machine *rn_enter_marked(struct rn_machine *machine) {
+static RN_NOINLINE struct rn_machine *answer_and_step(struct rn_machine *machine) {
     machine = rn_answer_marks(machine);
     return rn_seam ? rn_seam->step(machine) : machine;
+}
+
+RN_NOINLINE struct rn_machine *rn_enter_marked(struct rn_machine *machine) {
+    /* Without membarrier every entry comes here, and most need only the fence. */
+    if (rn_marks(machine) == RN_MARK_FENCE) {
+        atomic_thread_fence(memory_order_seq_cst); /* pairs with rn_fence_all */
+        if (rn_marks(machine) == RN_MARK_FENCE) return machine;
+    }
+    return answer_and_step(machine);
 }
 
 RN_NOINLINE struct rn_machine *rn_prepare_exit(struct rn_machine *machine) {
