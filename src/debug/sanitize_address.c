@@ -37,6 +37,8 @@ static UNCHECKED void keep(struct rn_fiber *fiber, size_t *count, void *const *s
 static UNCHECKED void copy_roots(struct rn_fiber *fiber) {
     void *const *live = __builtin_frame_address(0);
     size_t count = 0;
+    /* On the stack of another library's coroutine, its own may be in use all the way down. */
+    if ((uintptr_t)live - (uintptr_t)fiber->bottom > (size_t)(fiber->top - fiber->bottom)) live = (void *const *)(void *)fiber->bottom;
     keep(fiber, &count, live, (void *const *)(void *)fiber->top);
     void *fake_stack = __asan_get_current_fake_stack();
     for (size_t i = 0, real_count = count; fake_stack && i < real_count; i++) {
@@ -98,6 +100,10 @@ static UNCHECKED void switched(struct rn_machine *machine) {
     fiber->roots = NULL;
 }
 
+static UNCHECKED void copy_frames(void *to, const void *from, size_t size) {
+    for (size_t i = 0; i < size; i++) ((volatile char *)to)[i] = ((const char *)from)[i];
+}
+
 static void rooted(void *start, size_t size, bool begins) {
     (begins ? __lsan_register_root_region : __lsan_unregister_root_region)(start, size);
 }
@@ -125,6 +131,7 @@ const struct rn_sanitizer rn_sanitizer = {.worker_started = worker_started,
                                           .switched = switched,
                                           .wrote = wrote,
                                           .will_read = will_read,
+                                          .copy_frames = copy_frames,
                                           .rooted = rooted};
 
 #endif

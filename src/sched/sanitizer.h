@@ -35,6 +35,9 @@ struct rn_sanitizer {
     void (*release)(const void *object);
     void (*acquire)(const void *object);
 
+    /* In place of memcpy, for a parked stack's live bytes, which hold red zones. */
+    void (*copy_frames)(void *to, const void *from, size_t size);
+
     /* A mapping holds pointers to the pool's objects, or no longer does. */
     void (*rooted)(void *start, size_t size, bool begins);
     /* The bytes are about to be guessed from, whether or not they were ever written. */

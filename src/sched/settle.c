@@ -50,7 +50,6 @@ static bool is_ripe(struct rn_stack *stack) {
 }
 
 static bool can_save(struct rn_stack *stack) {
-    if (RN_SANITIZED) return false; /* a checker knows a stack's bytes by their addresses */
     return rn_load(&stack->is_private) && stack->marked && stack->arena->slot_size <= LARGEST_SAVED_SLOT &&
            live_size(rn_load(&stack->owner)) <= RN_POOL_LARGEST;
 }
@@ -79,9 +78,17 @@ static void redirect(struct rn_waiter *waiter, const struct rn_goroutine *gorout
         waiter->element = goroutine->saved_stack + offset;
 }
 
+static void copy_frames(void *to, const void *from, size_t size) {
+    if (RN_SANITIZED && rn_sanitizer.copy_frames) {
+        rn_sanitizer.copy_frames(to, from, size);
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
 static void save(struct rn_machine *keeper, struct rn_goroutine *goroutine) {
     goroutine->saved_stack = rn_allocate(keeper, live_size(goroutine));
-    memcpy(goroutine->saved_stack, live_part(goroutine), live_size(goroutine));
+    copy_frames(goroutine->saved_stack, live_part(goroutine), live_size(goroutine));
     rn_store(&goroutine->stack->saved, true);
     redirect(&goroutine->waiter, goroutine);
     for (uint32_t i = 0; i < goroutine->waiter.sibling_count; i++)
@@ -168,7 +175,7 @@ RN_COLD void rn_unsettle(struct rn_machine *machine, struct rn_goroutine *gorout
             rn_fatal("cannot restore a private stack: the kernel refused to remove its guard markers");
         }
         rn_store(&stack->saved, false);
-        memcpy(live_part(goroutine), goroutine->saved_stack, live_size(goroutine));
+        copy_frames(live_part(goroutine), goroutine->saved_stack, live_size(goroutine));
         rn_free(machine, goroutine->saved_stack, live_size(goroutine));
     }
     goroutine->care &= (uint8_t)~RN_CARE_SETTLED;
