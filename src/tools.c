@@ -3,6 +3,7 @@
 #include "debug/crash.h"
 #include "debug/profile.h"
 #include "debug/statistics.h"
+#include "debug/trail.h"
 #include "sched/hooks.h"
 #include "sim/simulator.h"
 #include "trace/session.h"
@@ -27,6 +28,8 @@ bool rn_tools_sample(const siginfo_t *information, const void *signal_context) {
     RN_SANITIZE(concealed, false);
     return is_ours;
 }
+
+bool rn_tools_frames_are_in_order(struct rn_goroutine *goroutine) { return rn_trail_is_whole(goroutine); }
 
 void rn_tools_fail(enum rn_failure failure, void *signal_context) {
     rn_sim_prepare_failure();

@@ -38,7 +38,8 @@ static UNCHECKED void copy_roots(struct rn_fiber *fiber) {
     void *const *live = __builtin_frame_address(0);
     size_t count = 0;
     /* On the stack of another library's coroutine, its own may be in use all the way down. */
-    if ((uintptr_t)live - (uintptr_t)fiber->bottom > (size_t)(fiber->top - fiber->bottom)) live = (void *const *)(void *)fiber->bottom;
+    if ((uintptr_t)live - (uintptr_t)fiber->bottom > (size_t)(fiber->top - fiber->bottom))
+        live = (void *const *)(void *)fiber->bottom;
     keep(fiber, &count, live, (void *const *)(void *)fiber->top);
     void *fake_stack = __asan_get_current_fake_stack();
     for (size_t i = 0, real_count = count; fake_stack && i < real_count; i++) {

@@ -152,6 +152,11 @@ void rn_trail_of_suspended(struct rn_trail *trail, struct rn_goroutine *goroutin
          (uintptr_t)goroutine->stack->top + displacement, displacement, false);
 }
 
+bool rn_trail_is_whole(struct rn_goroutine *goroutine) {
+    return leads_to_entry(rn_registers_suspended(rn_saved_context(goroutine)),
+                          (uintptr_t)goroutine->stack->top);
+}
+
 void rn_trail_of_thread(struct rn_trail *trail, struct rn_machine *machine, struct rn_registers registers) {
     const struct rn_goroutine *goroutine = rn_current(machine);
     uintptr_t top = machine == rn_machine_here() ? rn_thread_stack_end() : machine->thread_stack_end;

@@ -22,6 +22,9 @@ RN_INLINE size_t rn_trail_size(const struct rn_trail *trail) {
 /* For a goroutine that has left its stack. The trail is empty if it has no saved registers. */
 void rn_trail_of_suspended(struct rn_trail *trail, struct rn_goroutine *goroutine);
 
+/* For one that has left its stack, which is still in place: whether the walk gets to its first function. */
+bool rn_trail_is_whole(struct rn_goroutine *goroutine);
+
 /*
  * For the thread of `machine`, which is at `registers`, on its goroutine's stack or on its own. A frame
  * pointer of 0 is unknown. On any other stack, the trail has only the innermost address.

@@ -82,6 +82,11 @@ int64_t rn_tools_tick(int64_t now);
 void rn_tools_thread_changed(struct rn_machine *machine);
 /* In the SIGURG handler, for any timer's signal. False if that is not one of rn_sampling_timer_start's. */
 bool rn_tools_sample(const siginfo_t *information, const void *signal_context);
+/*
+ * During a pause: whether a parked goroutine's frames lead back to its start. If not, it may be on a
+ * coroutine's stack that is one of its own local variables, with frames in use below that.
+ */
+bool rn_tools_frames_are_in_order(struct rn_goroutine *goroutine);
 /* The process is about to die, and the cause has been printed. `signal_context` is NULL without a signal. */
 void rn_tools_fail(enum rn_failure failure, void *signal_context);
 

@@ -107,7 +107,9 @@ static void claim(struct rn_machine *keeper, struct batch *batch) {
         rn_store(&stack->settled, true);
         rn_store(&stack->settling, true);
         atomic_fetch_add(&stack->arena->settled_count, 1);
-        batch->entries[batch->count++] = (struct entry){stack, live_part(owner), can_save(stack)};
+        batch->entries[batch->count++] = rn_tools_frames_are_in_order(owner)
+                                             ? (struct entry){stack, live_part(owner), can_save(stack)}
+                                             : (struct entry){stack, rn_stack_limit(stack), false};
     }
     for (size_t first = 0, end = 0; first < batch->count; first = end) {
         end = end_of_run(batch, first);

@@ -337,6 +337,31 @@ THREAD_TEST(a_goroutine_parked_on_another_librarys_stack_is_left_alone) {
     go_wg_done(&shared.gate);
     go_wg_wait(&running);
 }
+
+/* Its frame lies below the coroutine's stack, where the goroutine seems to have nothing in use. */
+static __attribute__((noinline)) void run_a_coroutine_from_below(int index) {
+    volatile int kept[4000];
+    for (int i = 0; i < 4000; i++) kept[i] = i + 1;
+    run_a_coroutine(index);
+    for (int i = 0; i < 4000; i++) CHECK_EQ(kept[i], i + 1);
+}
+
+static void lend_part_of_the_stack(int index) {
+    char part[COROUTINE_STACK_SIZE];
+    coroutine_stacks[index] = part;
+    run_a_coroutine_from_below(index);
+    coroutine_stacks[index] = NULL;
+}
+
+TEST(a_coroutine_stack_may_be_part_of_the_goroutines_own) {
+    go_wg_add(&shared.gate, 1);
+    go_waitgroup running = {0};
+    start_all(1, lend_part_of_the_stack, &running);
+    go_sleep(10 * GO_MS);
+    save_waiters(1, wait_at_the_gate, &running);
+    go_wg_done(&shared.gate);
+    go_wg_wait(&running);
+}
 #endif
 
 /* Wake-ups are spread over the time in which the keeper saves these stacks, so some meet it half way. */
