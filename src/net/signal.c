@@ -5,6 +5,10 @@
  *
  * The handler sets the bit before it rings and the courier takes the bits after it has read, so none is
  * missed. The eventfd is never closed, because a handler may still be running when the last watch ends.
+ *
+ * Such a handler sets its bit and then takes it from `dropped`; whoever ends the watch sets `dropped` and
+ * then takes the bits. So the signal is sent, or else the handler takes its bit back and raises it again for
+ * the old action.
  */
 #include "os/call.h"
 
@@ -27,7 +31,7 @@ struct subscriber {
     uint64_t signals;
 };
 
-static _Atomic uint64_t arrived;
+static RN_FORGETTABLE _Atomic uint64_t arrived, dropped;
 static _Atomic int bell_number;
 static _Atomic pid_t watching_process;
 
@@ -49,7 +53,11 @@ static void note_arrival(int signal) {
     }
     uint64_t one = 1;
     atomic_fetch_or(&arrived, bit(signal));
-    rn_system_call(SYS_write, bell_number, &one, sizeof one);
+    if (!(atomic_fetch_and(&dropped, ~bit(signal)) & bit(signal))) {
+        rn_system_call(SYS_write, bell_number, &one, sizeof one);
+    } else if (atomic_fetch_and(&arrived, ~bit(signal)) & bit(signal)) {
+        rn_system_call(SYS_kill, getpid(), signal);
+    }
 }
 
 static void offer(go_signals_tx channel, uint64_t signals) {
@@ -62,9 +70,17 @@ static void offer(go_signals_tx channel, uint64_t signals) {
     }
 }
 
+static uint64_t watched_signals(const struct subscriber *except) {
+    uint64_t signals = 0;
+    for (struct subscriber *each = subscribers; each; each = each->next) {
+        if (each != except) signals |= each->signals;
+    }
+    return signals;
+}
+
 /* With the mutex held. */
 static void offer_arrivals(void) {
-    uint64_t signals = atomic_exchange(&arrived, 0);
+    uint64_t signals = atomic_fetch_and(&arrived, ~watched_signals(NULL));
     for (struct subscriber *each = subscribers; each; each = each->next) {
         offer(each->channel, signals & each->signals);
     }
@@ -91,14 +107,6 @@ static int open_bell(void) {
     return error;
 }
 
-static uint64_t watched_signals(const struct subscriber *except) {
-    uint64_t signals = 0;
-    for (struct subscriber *each = subscribers; each; each = each->next) {
-        if (each != except) signals |= each->signals;
-    }
-    return signals;
-}
-
 static struct subscriber **find_link(go_signals_tx channel) {
     struct subscriber **link = &subscribers;
     while (*link && (*link)->channel.channel != channel.channel) link = &(*link)->next;
@@ -115,6 +123,7 @@ static int subscribe(go_signals_tx channel, int signal) {
         struct sigaction ours = {.sa_handler = note_arrival, .sa_flags = SA_ONSTACK | SA_RESTART};
         sigfillset(&ours.sa_mask);
         atomic_fetch_and(&arrived, ~bit(signal));
+        atomic_fetch_and(&dropped, ~bit(signal));
         if (sigaction(signal, &ours, &displaced[signal]) != 0) {
             free(added);
             return -EINVAL;
@@ -147,6 +156,7 @@ static void unsubscribe(struct subscriber **link) {
     for (int signal = 1; signal <= LAST_SIGNAL; signal++) {
         if (unwatched & bit(signal)) sigaction(signal, &displaced[signal], NULL);
     }
+    atomic_fetch_or(&dropped, unwatched);
     offer_arrivals(); /* what the handler has taken would otherwise be neither sent nor acted on */
     *link = leaving->next;
     go_chan_release(leaving->channel);

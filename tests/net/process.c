@@ -49,6 +49,23 @@ TEST(signals_reach_each_channel_that_asked) {
     go_chan_release(both);
 }
 
+static volatile sig_atomic_t handled;
+
+static void note_handled(int number) { handled = number; }
+
+TEST(a_signal_that_overlaps_the_end_of_its_watch_gets_the_old_action) {
+    signal(SIGUSR1, note_handled);
+    go_signals channel = go_chan_make(go_signals, 1);
+    CHECK_EQ(go_signal_notify(channel.tx, SIGUSR1), 0);
+    struct sigaction chosen; /* by the kernel, for a thread that is then held up */
+    CHECK_EQ(sigaction(SIGUSR1, NULL, &chosen), 0);
+    go_signal_stop(channel.tx);
+    chosen.sa_handler(SIGUSR1);
+    while (handled != SIGUSR1) settle();
+    CHECK_EQ(go_chan_len(channel), 0);
+    go_chan_release(channel);
+}
+
 TEST(some_signals_cannot_be_watched) {
     go_signals channel = go_chan_make(go_signals, 1);
     int refused[] = {0, -1, 65, SIGKILL, SIGSTOP, SIGSEGV, SIGURG};
