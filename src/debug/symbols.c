@@ -27,28 +27,32 @@ static struct backtrace_state *shared_state(void) {
     return atomic_compare_exchange_strong(&shared, &state, created) ? created : state;
 }
 
-static int add_frame(void *data, uintptr_t pc, const char *file, int line, const char *function) {
-    (void)pc;
+static int add_frame(void *data, uintptr_t program_counter, const char *file, int line,
+                     const char *function) {
+    (void)program_counter;
     struct rn_symbols *symbols = data;
     if (symbols->count == RN_INLINE_DEPTH) symbols->count--; /* the outermost function matters most */
     symbols->frames[symbols->count++] = (struct rn_frame){function, file ? file : "", line};
     return 0;
 }
 
-static void set_name(void *data, uintptr_t pc, const char *name, uintptr_t start, uintptr_t size) {
-    (void)pc, (void)start, (void)size;
+static void set_name(void *data, uintptr_t program_counter, const char *name, uintptr_t start,
+                     uintptr_t size) {
+    (void)program_counter, (void)start, (void)size;
     *(const char **)data = name;
 }
 
-static void look_up(uintptr_t pc, struct rn_symbols *symbols) {
+static void look_up(uintptr_t program_counter, struct rn_symbols *symbols) {
     struct backtrace_state *state = shared_state();
     if (!state) return;
-    backtrace_pcinfo(state, pc, add_frame, ignore_error, symbols);
+    backtrace_pcinfo(state, program_counter, add_frame, ignore_error, symbols);
     const char **outermost = &symbols->frames[symbols->count ? symbols->count - 1 : 0].function;
-    if (!*outermost) backtrace_syminfo(state, pc, set_name, ignore_error, (void *)outermost);
+    if (!*outermost) backtrace_syminfo(state, program_counter, set_name, ignore_error, (void *)outermost);
 }
 #else
-static void look_up(uintptr_t pc, struct rn_symbols *symbols) { (void)pc, (void)symbols; }
+static void look_up(uintptr_t program_counter, struct rn_symbols *symbols) {
+    (void)program_counter, (void)symbols;
+}
 #endif
 
 /* Reads one line, cut to fit. Neither stdio nor dladdr will do here: they take locks. */
@@ -74,8 +78,8 @@ static bool read_line(struct line_reader *reader, char *line, size_t capacity) {
     }
 }
 
-static void name_by_module(uintptr_t pc, char *name, size_t capacity) {
-    snprintf(name, capacity, "0x%" PRIxPTR, pc);
+static void name_by_module(uintptr_t program_counter, char *name, size_t capacity) {
+    snprintf(name, capacity, "0x%" PRIxPTR, program_counter);
     struct line_reader reader = {.fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC)};
     if (reader.fd < 0) return;
     char line[512];
@@ -84,23 +88,23 @@ static void name_by_module(uintptr_t pc, char *name, size_t capacity) {
         uintptr_t start = strtoul(line, &rest, 16);
         uintptr_t end = strtoul(rest + 1, &rest, 16);
         if (strtoul(rest + strlen(" rwxp "), &rest, 16) == 0) module_start = start;
-        if (pc < start || pc >= end) continue;
+        if (program_counter < start || program_counter >= end) continue;
         const char *slash = strrchr(rest, '/');
-        if (slash) snprintf(name, capacity, "%.70s+0x%" PRIxPTR, slash + 1, pc - module_start);
+        if (slash) snprintf(name, capacity, "%.70s+0x%" PRIxPTR, slash + 1, program_counter - module_start);
         break;
     }
     close(reader.fd);
 }
 
-void rn_symbolize(uintptr_t pc, struct rn_symbols *symbols) {
+void rn_symbolize(uintptr_t program_counter, struct rn_symbols *symbols) {
     *symbols = (struct rn_symbols){.frames[0].file = ""};
     RN_SANITIZE(concealed, true);
-    look_up(pc, symbols);
+    look_up(program_counter, symbols);
     RN_SANITIZE(concealed, false);
     if (symbols->count == 0) symbols->count = 1;
     for (size_t i = 0; i < symbols->count; i++) {
         if (symbols->frames[i].function) continue;
-        name_by_module(pc, symbols->module_and_offset, sizeof symbols->module_and_offset);
+        name_by_module(program_counter, symbols->module_and_offset, sizeof symbols->module_and_offset);
         symbols->frames[i].function = symbols->module_and_offset;
     }
 }

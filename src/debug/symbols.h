@@ -30,10 +30,10 @@ struct rn_symbols {
  * outside the library. A crash handler may skip it: rn_symbolize then does the same on first use. */
 void rn_symbols_prepare(void);
 
-/* Describes the instruction at `pc`; for a return address, pass one less (rn_unwind does). Once prepared, it
- * takes no lock, never calls malloc, and is safe on any thread and in a signal handler. It needs about 32 KiB
- * of stack and some microseconds, so keep it off fast paths. */
-void rn_symbolize(uintptr_t pc, struct rn_symbols *symbols);
+/* Describes the instruction at `program_counter`; for a return address, pass one less (rn_unwind does). Once
+ * prepared, it takes no lock, never calls malloc, and is safe on any thread and in a signal handler. It needs
+ * about 32 KiB of stack and some microseconds, so keep it off fast paths. */
+void rn_symbolize(uintptr_t program_counter, struct rn_symbols *symbols);
 
 /* Whether the function is the library's, or one that its macros wrote; and whether programs call it. */
 bool rn_frame_is_in_library(const struct rn_frame *frame);

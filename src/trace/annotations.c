@@ -50,7 +50,7 @@ go_task go_trace_task_begin(go_task parent, const char *name) {
     struct annotation annotation;
     if (!begin(&annotation)) return 0;
     go_task task = atomic_fetch_add(&last_task, 1) + 1;
-    rn_trace_event(annotation.stream, RN_EV_TASK_BEGIN, task, parent, string(name), annotation.stack);
+    rn_trace_event(annotation.stream, RN_EVENT_TASK_BEGIN, task, parent, string(name), annotation.stack);
     finish(&annotation);
     return task;
 }
@@ -58,14 +58,15 @@ go_task go_trace_task_begin(go_task parent, const char *name) {
 void go_trace_task_end(go_task task) {
     struct annotation annotation;
     if (!task || !begin(&annotation)) return;
-    rn_trace_event(annotation.stream, RN_EV_TASK_END, task, annotation.stack);
+    rn_trace_event(annotation.stream, RN_EVENT_TASK_END, task, annotation.stack);
     finish(&annotation);
 }
 
 void go_trace_log(go_task task, const char *category, const char *message) {
     struct annotation annotation;
     if (!begin(&annotation)) return;
-    rn_trace_event(annotation.stream, RN_EV_LOG, task, string(category), string(message), annotation.stack);
+    rn_trace_event(annotation.stream, RN_EVENT_LOG, task, string(category), string(message),
+                   annotation.stack);
     finish(&annotation);
 }
 
@@ -77,7 +78,7 @@ go_region go_trace_region_begin(go_task task, const char *name) {
     if (record.regions < MAX_OPEN_REGIONS) {
         region = (go_region){name, task, annotation.owner, rn_trace_number, ++record.regions};
         *annotation.record = record.bits;
-        rn_trace_event(annotation.stream, RN_EV_REGION_BEGIN, task, string(name), annotation.stack);
+        rn_trace_event(annotation.stream, RN_EVENT_REGION_BEGIN, task, string(name), annotation.stack);
     }
     finish(&annotation);
     return region;
@@ -92,7 +93,7 @@ void go_trace_region_end(go_region *region) {
         region->depth == record.regions) {
         record.regions--;
         *annotation.record = record.bits;
-        rn_trace_event(annotation.stream, RN_EV_REGION_END, region->task, string(region->name),
+        rn_trace_event(annotation.stream, RN_EVENT_REGION_END, region->task, string(region->name),
                        annotation.stack);
     }
     region->depth = 0;

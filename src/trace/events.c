@@ -13,8 +13,8 @@ void rn_trace_start(struct rn_trace_stream *stream, struct rn_goroutine *gorouti
     /* A start from the P's own queues follows from the notes before it. */
     if (record.source > RN_TRACE_FROM_LOCAL)
         rn_trace_note(stream, RN_NOTE_TAKEN, id, stream->proc, record.source);
-    rn_trace_event(stream, RN_EV_START, id, record.sequence);
-    if (record.source != record.label) rn_trace_event(stream, RN_EV_LABEL, RN_WORD_SOURCE + record.source);
+    rn_trace_event(stream, RN_EVENT_START, id, record.sequence);
+    if (record.source != record.label) rn_trace_event(stream, RN_EVENT_LABEL, RN_WORD_SOURCE + record.source);
     record.label = record.source;
     record.source = RN_TRACE_FROM_NOWHERE;
     goroutine->observer_word = record.bits;
@@ -24,19 +24,19 @@ void rn_trace_start(struct rn_trace_stream *stream, struct rn_goroutine *gorouti
 }
 
 void rn_trace_begin_call(struct rn_trace_stream *stream, uint32_t stack) {
-    rn_trace_event(stream, RN_EV_CALL_BEGIN, ++procs[stream->proc].sequence, stack);
+    rn_trace_event(stream, RN_EVENT_CALL_BEGIN, ++procs[stream->proc].sequence, stack);
     stream->status = RN_TRACE_IN_CALL;
 }
 
 void rn_trace_end_detachment(struct rn_trace_stream *stream) {
-    if (stream->status == RN_TRACE_IN_CALL) rn_trace_event(stream, RN_EV_CALL_END);
+    if (stream->status == RN_TRACE_IN_CALL) rn_trace_event(stream, RN_EVENT_CALL_END);
     stream->status = RN_TRACE_ABSENT;
 }
 
 static void declare_proc(struct rn_trace_stream *stream, int proc, enum rn_trace_proc_status status) {
     if (procs[proc].epoch == rn_trace_epoch) return;
     procs[proc] = (struct proc){.epoch = rn_trace_epoch};
-    rn_trace_event(stream, RN_EV_PROC_STATUS, (uint64_t)proc, status);
+    rn_trace_event(stream, RN_EVENT_PROC_STATUS, (uint64_t)proc, status);
 }
 
 void rn_trace_declare_idle_procs(struct rn_trace_stream *stream, int count) {
@@ -45,12 +45,12 @@ void rn_trace_declare_idle_procs(struct rn_trace_stream *stream, int count) {
 
 void rn_trace_start_proc(struct rn_trace_stream *stream, int proc) {
     declare_proc(stream, proc, RN_TRACE_PROC_IDLE);
-    rn_trace_event(stream, RN_EV_PROC_START, (uint64_t)proc, ++procs[proc].sequence);
+    rn_trace_event(stream, RN_EVENT_PROC_START, (uint64_t)proc, ++procs[proc].sequence);
     stream->proc = proc;
 }
 
 void rn_trace_stop_proc(struct rn_trace_stream *stream) {
-    rn_trace_event(stream, RN_EV_PROC_STOP);
+    rn_trace_event(stream, RN_EVENT_PROC_STOP);
     stream->proc = RN_TRACE_NO_PROC;
 }
 
@@ -78,19 +78,19 @@ void rn_trace_begin_annotation(struct rn_trace_stream *stream) {
     union rn_trace_record record;
     if (stream->stand_in) {
         record = rn_trace_step(stream, id, stream->stand_in, RN_TRACE_WAITING);
-        rn_trace_event(stream, RN_EV_UNBLOCK, id, record.sequence, 0);
+        rn_trace_event(stream, RN_EVENT_UNBLOCK, id, record.sequence, 0);
     } else {
         record.bits =
             rn_trace_create(stream, id, rn_trace_named_stack(rn_trace_words[RN_WORD_PLAIN_THREAD]), 0);
     }
     record.sequence++;
-    rn_trace_event(stream, RN_EV_START, id, record.sequence);
+    rn_trace_event(stream, RN_EVENT_START, id, record.sequence);
     stream->stand_in = record.bits;
 }
 
 void rn_trace_end_annotation(struct rn_trace_stream *stream) {
     if (stream->status == RN_TRACE_RUNNING) return;
-    rn_trace_event(stream, RN_EV_BLOCK, RN_WORD_PLAIN_THREAD, 0);
+    rn_trace_event(stream, RN_EVENT_BLOCK, RN_WORD_PLAIN_THREAD, 0);
     if (stream->proc == RN_TRACE_SPARE_PROC) rn_trace_return_spare_proc(stream);
 }
 
@@ -99,7 +99,7 @@ void rn_trace_close_generation(struct rn_trace_stream *stream) {
     struct rn_goroutine *goroutine = stream->goroutine;
     if (stream->status == RN_TRACE_RUNNING &&
         rn_trace_record_of(goroutine).sequence != stream->start_sequence)
-        rn_trace_event(stream, RN_EV_BLOCK, RN_WORD_WAIT + goroutine->reason, 0);
+        rn_trace_event(stream, RN_EVENT_BLOCK, RN_WORD_WAIT + goroutine->reason, 0);
     rn_trace_flush(stream);
     rn_trace_stack_cache_clear(&stream->stacks);
 }

@@ -25,7 +25,7 @@ RN_INLINE union rn_trace_record rn_trace_step(struct rn_trace_stream *stream, ui
                                               enum rn_trace_status status) {
     union rn_trace_record record = {.bits = bits};
     if (rn_unlikely(record.epoch != rn_trace_epoch)) {
-        rn_trace_event(stream, RN_EV_STATUS, id, stream->thread, status);
+        rn_trace_event(stream, RN_EVENT_STATUS, id, stream->thread, status);
         record.epoch = rn_trace_epoch;
         record.sequence = 0;
     }
@@ -36,7 +36,7 @@ RN_INLINE union rn_trace_record rn_trace_step(struct rn_trace_stream *stream, ui
 /* Writes a goroutine's creation, and returns the bits of its record. The stream must hold a P. */
 RN_INLINE uint64_t rn_trace_create(struct rn_trace_stream *stream, uint64_t id, uint32_t entry,
                                    uint32_t stack) {
-    rn_trace_event(stream, RN_EV_CREATE, id, entry, stack);
+    rn_trace_event(stream, RN_EVENT_CREATE, id, entry, stack);
     return (union rn_trace_record){.epoch = rn_trace_epoch}.bits;
 }
 

@@ -45,7 +45,7 @@ static void write_parts(struct rn_trace_file *file, struct iovec *parts, int cou
 
 static void write_batch(struct rn_trace_file *file, uint64_t thread, int64_t time, uint8_t *payload,
                         const uint8_t *end) {
-    uint8_t heading[1 + 4 * RN_TRACE_MAX_NUMBER] = {RN_EV_BATCH};
+    uint8_t heading[1 + 4 * RN_TRACE_MAX_NUMBER] = {RN_EVENT_BATCH};
     const uint64_t fields[] = {file->generation, thread, (uint64_t)time, (uint64_t)(end - payload)};
     uint8_t *next = heading + 1;
     for (size_t i = 0; i < rn_count_of(fields); i++) next = rn_trace_put_number(next, fields[i]);
@@ -82,12 +82,12 @@ static void open_item(struct rn_trace_file *file, enum rn_trace_code code, uint6
 }
 
 static void put_string(struct rn_trace_file *file, uint64_t id, const void *bytes, size_t length) {
-    open_item(file, RN_EV_STRING, id, length, length);
+    open_item(file, RN_EVENT_STRING, id, length, length);
     file->end = mempcpy(file->end, bytes, length);
 }
 
 static void write_lone_string(struct rn_trace_file *file, uint64_t id, const void *bytes, size_t length) {
-    open_batch(file, RN_EV_STRINGS);
+    open_batch(file, RN_EVENT_STRINGS);
     put_string(file, id, bytes, length);
     close_batch(file, RN_TRACE_NO_THREAD);
 }
@@ -109,7 +109,7 @@ void rn_trace_file_begin(struct rn_trace_file *file) {
 void rn_trace_file_write(struct rn_trace_file *file, struct rn_trace_buffer *buffers) {
     for (struct rn_trace_buffer *buffer = buffers; buffer; buffer = buffers) {
         write_batch(file, buffer->thread, buffer->time, buffer->events, buffer->events_end);
-        open_batch(file, RN_EV_STRINGS);
+        open_batch(file, RN_EVENT_STRINGS);
         for (const uint8_t *piece = buffer->notes; piece < buffer->notes_end; piece += RN_TRACE_MAX_STRING)
             put_string(file, file->next_note_id++, piece,
                        rn_smaller((size_t)(buffer->notes_end - piece), RN_TRACE_MAX_STRING));
@@ -120,14 +120,14 @@ void rn_trace_file_write(struct rn_trace_file *file, struct rn_trace_buffer *buf
 }
 
 static void write_stacks(struct rn_trace_file *file, struct rn_trace_table *table) {
-    open_batch(file, RN_EV_STACKS);
+    open_batch(file, RN_EVENT_STACKS);
     for (struct rn_trace_entry *entry = NULL; (entry = rn_trace_table_next(table, entry));) {
         if (entry->kind != RN_ENTRY_STACK) continue;
         struct rn_trace_frame frames[RN_TRACE_MAX_FRAMES];
         size_t count = rn_trace_frames(table, entry, frames);
-        open_item(file, RN_EV_STACK, entry->id, count, count * 4 * RN_TRACE_MAX_NUMBER);
+        open_item(file, RN_EVENT_STACK, entry->id, count, count * 4 * RN_TRACE_MAX_NUMBER);
         for (size_t i = 0; i < count; i++) {
-            put_number(file, frames[i].pc);
+            put_number(file, frames[i].program_counter);
             put_number(file, frames[i].function);
             put_number(file, frames[i].file);
             put_number(file, frames[i].line);
@@ -137,7 +137,7 @@ static void write_stacks(struct rn_trace_file *file, struct rn_trace_table *tabl
 }
 
 static void write_strings(struct rn_trace_file *file, struct rn_trace_table *table) {
-    open_batch(file, RN_EV_STRINGS);
+    open_batch(file, RN_EVENT_STRINGS);
     for (size_t id = 1; id < RN_WORD_COUNT; id++)
         put_string(file, id, rn_trace_words[id], strlen(rn_trace_words[id]));
     for (struct rn_trace_entry *entry = NULL; (entry = rn_trace_table_next(table, entry));)
@@ -150,7 +150,7 @@ void rn_trace_file_seal(struct rn_trace_file *file, struct rn_trace_table *table
     rn_trace_table_retire(table);
     write_stacks(file, table);
     write_strings(file, table);
-    open_batch(file, RN_EV_FREQUENCY);
+    open_batch(file, RN_EVENT_FREQUENCY);
     put_number(file, RN_SECOND);
     close_batch(file, RN_TRACE_NO_THREAD);
 

@@ -48,31 +48,31 @@ enum {
 
 /* Go's codes. An event is its code, the time since the previous event, and the arguments named here. */
 enum rn_trace_code {
-    RN_EV_BATCH = 1,
-    RN_EV_STACKS = 2,
-    RN_EV_STACK = 3, /* id, count, then for each frame: pc, function, file, line */
-    RN_EV_STRINGS = 4,
-    RN_EV_STRING = 5, /* id, length, bytes */
-    RN_EV_FREQUENCY = 8,
-    RN_EV_PROCS_CHANGE = 9,  /* count, stack */
-    RN_EV_PROC_START = 10,   /* P, its sequence number */
-    RN_EV_PROC_STOP = 11,    /* none */
-    RN_EV_PROC_STATUS = 13,  /* P, status */
-    RN_EV_CREATE = 14,       /* goroutine, entry stack, stack */
-    RN_EV_START = 16,        /* goroutine, its sequence number */
-    RN_EV_DESTROY = 17,      /* none */
-    RN_EV_STOP = 19,         /* reason, stack */
-    RN_EV_BLOCK = 20,        /* reason, stack */
-    RN_EV_UNBLOCK = 21,      /* goroutine, its sequence number, stack */
-    RN_EV_CALL_BEGIN = 22,   /* the P's sequence number, stack */
-    RN_EV_CALL_END = 24,     /* none; the goroutine is runnable, as a call always gives up its P */
-    RN_EV_STATUS = 25,       /* goroutine, thread, status */
-    RN_EV_LABEL = 39,        /* string */
-    RN_EV_TASK_BEGIN = 40,   /* task, parent, name, stack */
-    RN_EV_TASK_END = 41,     /* task, stack */
-    RN_EV_REGION_BEGIN = 42, /* task, name, stack */
-    RN_EV_REGION_END = 43,   /* task, name, stack */
-    RN_EV_LOG = 44,          /* task, category, message, stack */
+    RN_EVENT_BATCH = 1,
+    RN_EVENT_STACKS = 2,
+    RN_EVENT_STACK = 3, /* id, count, then for each frame: program_counter, function, file, line */
+    RN_EVENT_STRINGS = 4,
+    RN_EVENT_STRING = 5, /* id, length, bytes */
+    RN_EVENT_FREQUENCY = 8,
+    RN_EVENT_PROCS_CHANGE = 9,  /* count, stack */
+    RN_EVENT_PROC_START = 10,   /* P, its sequence number */
+    RN_EVENT_PROC_STOP = 11,    /* none */
+    RN_EVENT_PROC_STATUS = 13,  /* P, status */
+    RN_EVENT_CREATE = 14,       /* goroutine, entry stack, stack */
+    RN_EVENT_START = 16,        /* goroutine, its sequence number */
+    RN_EVENT_DESTROY = 17,      /* none */
+    RN_EVENT_STOP = 19,         /* reason, stack */
+    RN_EVENT_BLOCK = 20,        /* reason, stack */
+    RN_EVENT_UNBLOCK = 21,      /* goroutine, its sequence number, stack */
+    RN_EVENT_CALL_BEGIN = 22,   /* the P's sequence number, stack */
+    RN_EVENT_CALL_END = 24,     /* none; the goroutine is runnable, as a call always gives up its P */
+    RN_EVENT_STATUS = 25,       /* goroutine, thread, status */
+    RN_EVENT_LABEL = 39,        /* string */
+    RN_EVENT_TASK_BEGIN = 40,   /* task, parent, name, stack */
+    RN_EVENT_TASK_END = 41,     /* task, stack */
+    RN_EVENT_REGION_BEGIN = 42, /* task, name, stack */
+    RN_EVENT_REGION_END = 43,   /* task, name, stack */
+    RN_EVENT_LOG = 44,          /* task, category, message, stack */
 };
 
 enum rn_trace_proc_status { RN_TRACE_PROC_RUNNING = 1, RN_TRACE_PROC_IDLE };

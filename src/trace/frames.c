@@ -4,7 +4,8 @@
 
 enum { DEPTH_SHIFT = 56 };
 
-/* Each frame of an address is an entry of its own, whose key is the frame's pc and whose value is this. */
+/* Each frame of an address is an entry of its own, whose key is the frame's program_counter and whose value
+ * is this. */
 union packed_frame {
     struct {
         uint64_t function : 20, file : 20, line : 21;
@@ -24,8 +25,8 @@ static void add_address(struct rn_trace_table *table, uint64_t address) {
                                      .in_library = rn_frame_is_in_library(&frame),
                                      .is_public = rn_frame_is_public(&frame),
                                      .is_outermost = depth + 1 == symbols.count};
-        uint64_t pc = address | depth << DEPTH_SHIFT;
-        rn_trace_table_add(table, RN_ENTRY_ADDRESS, &pc, sizeof pc, packed.bits);
+        uint64_t program_counter = address | depth << DEPTH_SHIFT;
+        rn_trace_table_add(table, RN_ENTRY_ADDRESS, &program_counter, sizeof program_counter, packed.bits);
     }
 }
 
@@ -33,12 +34,14 @@ static void add_address(struct rn_trace_table *table, uint64_t address) {
 static size_t expand(struct rn_trace_table *table, uint64_t address, struct rn_trace_frame *frames,
                      size_t count) {
     if (!rn_trace_table_find(table, RN_ENTRY_ADDRESS, &address, sizeof address)) add_address(table, address);
-    for (uint64_t pc = address; count < RN_TRACE_MAX_FRAMES - 1; pc += UINT64_C(1) << DEPTH_SHIFT) {
-        const struct rn_trace_entry *entry = rn_trace_table_find(table, RN_ENTRY_ADDRESS, &pc, sizeof pc);
+    for (uint64_t program_counter = address; count < RN_TRACE_MAX_FRAMES - 1;
+         program_counter += UINT64_C(1) << DEPTH_SHIFT) {
+        const struct rn_trace_entry *entry =
+            rn_trace_table_find(table, RN_ENTRY_ADDRESS, &program_counter, sizeof program_counter);
         if (!entry) break;
         union packed_frame packed = {.bits = entry->value};
-        frames[count++] = (struct rn_trace_frame){pc,          packed.function,   packed.file,
-                                                  packed.line, packed.in_library, packed.is_public};
+        frames[count++] = (struct rn_trace_frame){program_counter, packed.function,   packed.file,
+                                                  packed.line,     packed.in_library, packed.is_public};
         if (packed.is_outermost) break;
     }
     return count;
@@ -51,7 +54,8 @@ static struct rn_trace_frame entry_frame(struct rn_trace_table *table, const str
     struct rn_trace_frame frame = count ? inlined[count - 1] : (struct rn_trace_frame){0};
     if (stack->value) {
         frame.function = (uint32_t)stack->value;
-        frame.pc = rn_trace_mix(frame.pc, stack->key[RN_STACK_NAME_ADDRESS]) | UINT64_C(1) << 62;
+        frame.program_counter =
+            rn_trace_mix(frame.program_counter, stack->key[RN_STACK_NAME_ADDRESS]) | UINT64_C(1) << 62;
     }
     return frame;
 }

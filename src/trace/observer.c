@@ -28,7 +28,7 @@ static void on_resumed(struct rn_machine *machine, struct rn_goroutine *goroutin
 
 static void on_parked(struct rn_machine *machine, struct rn_goroutine *goroutine) {
     struct rn_trace_stream *stream = rn_trace_stream_now(machine);
-    rn_trace_event(stream, RN_EV_BLOCK, RN_WORD_WAIT + goroutine->reason,
+    rn_trace_event(stream, RN_EVENT_BLOCK, RN_WORD_WAIT + goroutine->reason,
                    rn_trace_stack_here(machine, stream));
     stream->status = RN_TRACE_ABSENT;
 }
@@ -39,7 +39,7 @@ static void on_readied(struct rn_machine *machine, struct rn_goroutine *goroutin
     union rn_trace_record record =
         rn_trace_step(stream, goroutine->id, goroutine->observer_word, RN_TRACE_WAITING);
     note_errand(machine, stream);
-    rn_trace_event(stream, RN_EV_UNBLOCK, goroutine->id, record.sequence, stack);
+    rn_trace_event(stream, RN_EVENT_UNBLOCK, goroutine->id, record.sequence, stack);
     goroutine->observer_word = record.bits;
 }
 
@@ -53,14 +53,14 @@ static void on_yielded(struct rn_machine *machine, struct rn_goroutine *goroutin
     struct rn_trace_stream *stream = rn_trace_stream_now(machine);
     uint32_t stack =
         machine->interrupted ? rn_trace_interrupted_stack(machine) : rn_trace_stack_here(machine, stream);
-    rn_trace_event(stream, RN_EV_STOP, preempted ? RN_WORD_PREEMPTED : RN_WORD_YIELDED, stack);
+    rn_trace_event(stream, RN_EVENT_STOP, preempted ? RN_WORD_PREEMPTED : RN_WORD_YIELDED, stack);
     stream->status = RN_TRACE_ABSENT;
 }
 
 static void on_ended(struct rn_machine *machine, struct rn_goroutine *goroutine) {
     (void)goroutine;
     struct rn_trace_stream *stream = rn_trace_stream_now(machine);
-    rn_trace_event(stream, RN_EV_DESTROY);
+    rn_trace_event(stream, RN_EVENT_DESTROY);
     stream->status = RN_TRACE_ABSENT;
 }
 
@@ -146,7 +146,8 @@ static void on_taken(struct rn_machine *machine, struct rn_machine *victim, stru
     }
     rn_trace_advance(stream, rn_trace_time());
     if (stream->status == RN_TRACE_RUNNING) {
-        rn_trace_event(stream, RN_EV_STOP, cause == RN_TAKE_BORROWED ? RN_WORD_LENT : RN_WORD_PREEMPTED, 0);
+        rn_trace_event(stream, RN_EVENT_STOP, cause == RN_TAKE_BORROWED ? RN_WORD_LENT : RN_WORD_PREEMPTED,
+                       0);
         stream->status = RN_TRACE_RUNNABLE;
     }
     rn_trace_stop_proc(stream);
@@ -164,7 +165,7 @@ static void on_resized(struct rn_machine *machine, int processor_count) {
     if (stream->status == RN_TRACE_IN_CALL) return; /* it lost its P while it waited for the pause */
     uint32_t stack = rn_trace_stack_here(machine, stream);
     rn_trace_begin_annotation(stream);
-    rn_trace_event(stream, RN_EV_PROCS_CHANGE, (uint64_t)processor_count, stack);
+    rn_trace_event(stream, RN_EVENT_PROCS_CHANGE, (uint64_t)processor_count, stack);
     rn_trace_end_annotation(stream);
 }
 

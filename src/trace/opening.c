@@ -13,7 +13,7 @@ static void introduce(struct rn_goroutine *goroutine, void *writer_stream) {
         rn_trace_create(stream, goroutine->id, rn_trace_entry_stack(&stream->stacks, goroutine), 0);
     if (rn_load(&goroutine->state) != RN_GOROUTINE_WAITING) return;
     rn_trace_start(stream, goroutine);
-    rn_trace_event(stream, RN_EV_BLOCK, RN_WORD_WAIT + goroutine->reason,
+    rn_trace_event(stream, RN_EVENT_BLOCK, RN_WORD_WAIT + goroutine->reason,
                    rn_trace_suspended_stack(goroutine));
     stream->status = RN_TRACE_ABSENT;
 }

@@ -40,6 +40,21 @@ static results start_verifying(go_io io) {
     return total;
 }
 
+TEST(short_vectored_writes_of_every_length_arrive_whole) {
+    enum { LONGEST = 1100, TOTAL = LONGEST * (LONGEST + 1) / 2 };
+    unsigned char *data = patterned(TOTAL), *next = data;
+    pair ends = tcp_pair();
+    results total = start_verifying(ends.near);
+    for (size_t size = 1, done; size <= LONGEST; next += size++) {
+        struct iovec pieces[] = {{next, size / 3}, {NULL, 0}, {next + size / 3, size - size / 3}};
+        CHECK_EQ(go_writev(NULL, ends.far, pieces, 3, &done), 0);
+        CHECK_EQ(done, size);
+    }
+    go_io_close(ends.far);
+    CHECK_EQ(result_of(total), TOTAL);
+    free(data);
+}
+
 TEST(a_vectored_write_delivers_every_piece) {
     enum { PIECES = 3000, LONGEST = 2000 };
     static struct iovec pieces[PIECES];

@@ -96,9 +96,23 @@ THREAD_TEST(hogs_alone_never_reach_the_thread_limit) {
     CHECK_LE(status_field("Threads"), 10 + 4);
 }
 
-FATAL_TEST(refusal_of_a_thread_is_a_clear_error, "thread") {
+static void forbid_more_threads(void) {
     enum { NOBODY = 65534 };
     if (getuid() == 0 && setuid(NOBODY) != 0) test_skip("the limit does not bind root");
     CHECK_EQ(setrlimit(RLIMIT_NPROC, &(struct rlimit){1, 1}), 0);
+}
+
+FATAL_TEST(refusal_of_a_thread_is_a_clear_error, "thread") {
+    forbid_more_threads();
     block_together(40, announce_and_read);
+}
+
+/* The runtime would like a second thread, to serve the timer during the computation. */
+TEST(refusal_of_a_spare_thread_is_survived) {
+    go_maxprocs(1);
+    forbid_more_threads();
+    go_timer *timer = go_timer_new(GO_MS);
+    compute_for(6 * GO_MS);
+    CHECK(go_recv(go_timer_chan(timer), NULL));
+    go_timer_release(timer);
 }

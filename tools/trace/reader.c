@@ -72,7 +72,7 @@ static bool read_batch(struct reader *reader, struct raw_batch *batch) {
     uint8_t heading[1 + 4 * RN_TRACE_MAX_NUMBER];
     size_t length = 1;
     if (!read_exactly(reader, heading, 1)) return false;
-    if (heading[0] != RN_EV_BATCH) return reader_corrupt(reader, "a batch should begin here");
+    if (heading[0] != RN_EVENT_BATCH) return reader_corrupt(reader, "a batch should begin here");
     for (int numbers = 0; numbers < 4 && length < sizeof heading; numbers += heading[length++] < 0x80)
         if (!read_exactly(reader, &heading[length], 1)) return false;
 
@@ -105,7 +105,7 @@ struct raw_string {
 };
 
 static bool take_string(struct bytes *bytes, struct raw_string *string) {
-    if (!take_code(bytes, RN_EV_STRING)) return false;
+    if (!take_code(bytes, RN_EVENT_STRING)) return false;
     string->id = take_number(bytes);
     string->length = take_number(bytes);
     string->bytes = bytes->next;
@@ -121,7 +121,7 @@ static bool finish_table(struct reader *reader, const struct bytes *table) {
 
 /* Whether the batch opens with the string `id`. */
 static bool holds_string(struct bytes payload, uint64_t id, struct raw_string *string) {
-    return take_code(&payload, RN_EV_STRINGS) && take_string(&payload, string) && string->id == id;
+    return take_code(&payload, RN_EVENT_STRINGS) && take_string(&payload, string) && string->id == id;
 }
 
 static bool add_strings(struct reader *reader, struct bytes table) {
@@ -155,11 +155,11 @@ static const struct name *name_site(struct reader *reader, const char *function,
 }
 
 static bool add_stacks(struct reader *reader, struct bytes table) {
-    while (take_code(&table, RN_EV_STACK)) {
+    while (take_code(&table, RN_EVENT_STACK)) {
         struct stack *stack = MAP_OBTAIN(struct stack, &reader->stacks, take_number(&table));
         *stack = empty_stack(reader);
         for (uint64_t frames = take_number(&table); frames > 0 && !table.overrun; frames--) {
-            take_number(&table); /* the pc */
+            take_number(&table); /* the program_counter */
             stack->entry = reader_name(reader, take_number(&table));
             const char *path = reader_text(reader, take_number(&table));
             uint64_t line = take_number(&table);
@@ -177,12 +177,12 @@ static bool add_stacks(struct reader *reader, struct bytes table) {
 }
 
 static bool add_batch(struct reader *reader, struct raw_batch *batch) {
-    if (take_code(&batch->rest, RN_EV_STRINGS))
+    if (take_code(&batch->rest, RN_EVENT_STRINGS))
         return batch->thread == RN_TRACE_NO_THREAD ? add_strings(reader, batch->rest)
                                                    : add_notes(reader, batch);
-    if (take_code(&batch->rest, RN_EV_STACKS))
+    if (take_code(&batch->rest, RN_EVENT_STACKS))
         LIST_APPEND(reader->stack_tables, batch->rest); /* their strings may be yet to come */
-    else if (!take_code(&batch->rest, RN_EV_FREQUENCY))
+    else if (!take_code(&batch->rest, RN_EVENT_FREQUENCY))
         LIST_APPEND(reader->batches, (struct batch){batch->thread, batch->time, batch->rest, {0}, NULL});
     return true;
 }

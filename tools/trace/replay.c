@@ -12,17 +12,17 @@ enum { STEPS_PER_PROGRESS = 1 << 18 };
 
 static int argument_count(uint8_t code) {
     switch (code) {
-    case RN_EV_PROC_STOP:
-    case RN_EV_DESTROY:
-    case RN_EV_CALL_END: return 0;
-    case RN_EV_LABEL: return 1;
-    case RN_EV_CREATE:
-    case RN_EV_UNBLOCK:
-    case RN_EV_STATUS:
-    case RN_EV_REGION_BEGIN:
-    case RN_EV_REGION_END: return 3;
-    case RN_EV_TASK_BEGIN:
-    case RN_EV_LOG: return 4;
+    case RN_EVENT_PROC_STOP:
+    case RN_EVENT_DESTROY:
+    case RN_EVENT_CALL_END: return 0;
+    case RN_EVENT_LABEL: return 1;
+    case RN_EVENT_CREATE:
+    case RN_EVENT_UNBLOCK:
+    case RN_EVENT_STATUS:
+    case RN_EVENT_REGION_BEGIN:
+    case RN_EVENT_REGION_END: return 3;
+    case RN_EVENT_TASK_BEGIN:
+    case RN_EVENT_LOG: return 4;
     default: return 2;
     }
 }

@@ -291,17 +291,17 @@ static bool step_running_goroutine(struct replay *replay, struct thread *thread,
         return impossible(replay, thread);
     advance_to(replay, thread->step.time);
     switch (thread->step.code) {
-    case RN_EV_DESTROY: return stop(replay, thread, RN_TRACE_ABSENT);
-    case RN_EV_STOP: return stop(replay, thread, RN_TRACE_RUNNABLE);
-    case RN_EV_BLOCK: return stop(replay, thread, RN_TRACE_WAITING);
-    case RN_EV_CALL_BEGIN: return begin_call(replay, thread, arguments);
-    case RN_EV_LABEL: return true; /* repeats a note, for Go's viewer */
-    case RN_EV_PROCS_CHANGE: return annotate(replay, thread, EVENT_PROCS_CHANGE, 0, 0);
-    case RN_EV_TASK_BEGIN: return annotate(replay, thread, EVENT_TASK_BEGIN, arguments[2], 0);
-    case RN_EV_TASK_END: return annotate(replay, thread, EVENT_TASK_END, 0, 0);
-    case RN_EV_REGION_BEGIN: return annotate(replay, thread, EVENT_REGION_BEGIN, arguments[1], 0);
-    case RN_EV_REGION_END: return annotate(replay, thread, EVENT_REGION_END, arguments[1], 0);
-    case RN_EV_LOG: return annotate(replay, thread, EVENT_LOG, arguments[1], arguments[2]);
+    case RN_EVENT_DESTROY: return stop(replay, thread, RN_TRACE_ABSENT);
+    case RN_EVENT_STOP: return stop(replay, thread, RN_TRACE_RUNNABLE);
+    case RN_EVENT_BLOCK: return stop(replay, thread, RN_TRACE_WAITING);
+    case RN_EVENT_CALL_BEGIN: return begin_call(replay, thread, arguments);
+    case RN_EVENT_LABEL: return true; /* repeats a note, for Go's viewer */
+    case RN_EVENT_PROCS_CHANGE: return annotate(replay, thread, EVENT_PROCS_CHANGE, 0, 0);
+    case RN_EVENT_TASK_BEGIN: return annotate(replay, thread, EVENT_TASK_BEGIN, arguments[2], 0);
+    case RN_EVENT_TASK_END: return annotate(replay, thread, EVENT_TASK_END, 0, 0);
+    case RN_EVENT_REGION_BEGIN: return annotate(replay, thread, EVENT_REGION_BEGIN, arguments[1], 0);
+    case RN_EVENT_REGION_END: return annotate(replay, thread, EVENT_REGION_END, arguments[1], 0);
+    case RN_EVENT_LOG: return annotate(replay, thread, EVENT_LOG, arguments[1], arguments[2]);
     default: return impossible(replay, thread);
     }
 }
@@ -310,14 +310,14 @@ bool take_step(struct replay *replay, struct thread *thread) {
     const uint64_t *arguments = thread->step.arguments;
     if (thread->step.is_note) return apply_note(replay, thread, arguments);
     switch (thread->step.code) {
-    case RN_EV_PROC_STATUS: return declare_proc(replay, thread, arguments);
-    case RN_EV_PROC_START: return start_proc(replay, thread, arguments);
-    case RN_EV_PROC_STOP: return stop_proc(replay, thread);
-    case RN_EV_STATUS: return declare_goroutine(replay, thread, arguments);
-    case RN_EV_CREATE: return create(replay, thread, arguments);
-    case RN_EV_UNBLOCK: return wake(replay, thread);
-    case RN_EV_START: return start(replay, thread);
-    case RN_EV_CALL_END: return end_call(replay, thread);
+    case RN_EVENT_PROC_STATUS: return declare_proc(replay, thread, arguments);
+    case RN_EVENT_PROC_START: return start_proc(replay, thread, arguments);
+    case RN_EVENT_PROC_STOP: return stop_proc(replay, thread);
+    case RN_EVENT_STATUS: return declare_goroutine(replay, thread, arguments);
+    case RN_EVENT_CREATE: return create(replay, thread, arguments);
+    case RN_EVENT_UNBLOCK: return wake(replay, thread);
+    case RN_EVENT_START: return start(replay, thread);
+    case RN_EVENT_CALL_END: return end_call(replay, thread);
     default: return step_running_goroutine(replay, thread, arguments);
     }
 }
