@@ -2,6 +2,7 @@
 
 #include "os/call.h"
 #include "os/clock.h"
+#include "os/switch.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -45,6 +46,15 @@ int rn_thread_start_on(char *bottom, const char *top, void *(*run)(void *), void
     return error;
 }
 
+size_t rn_thread_usual_stack_size(void) {
+    pthread_attr_t attributes;
+    size_t size = 0;
+    pthread_attr_init(&attributes);
+    pthread_attr_getstacksize(&attributes, &size);
+    pthread_attr_destroy(&attributes);
+    return size;
+}
+
 int rn_thread_id(void) { return (int)rn_system_call(SYS_gettid); }
 
 bool rn_thread_exists(int thread_id) { return rn_system_call(SYS_tgkill, getpid(), thread_id, 0) != -ESRCH; }
@@ -56,8 +66,14 @@ void rn_thread_sleep(int64_t duration) {
     rn_system_call(SYS_nanosleep, &length);
 }
 
-/* The kernel puts the program's name there, and both C libraries a thread's own record. */
+static RN_THREAD_LOCAL uintptr_t known_stack_end;
+
+void rn_thread_set_stack_end(uintptr_t end) { known_stack_end = end; }
+
+/* The kernel puts the program's name there, and both C libraries the record of a thread whose stack they
+ * made. */
 uintptr_t rn_thread_stack_end(void) {
+    if (known_stack_end) return known_stack_end;
     return rn_thread_id() == getpid() ? getauxval(AT_EXECFN) : (uintptr_t)pthread_self();
 }
 

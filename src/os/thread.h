@@ -7,6 +7,7 @@
 /* Starts a detached thread with every signal blocked. Takes libc's locks. Returns 0 or a negative errno. */
 int rn_thread_start(void *(*run)(void *), void *argument);
 int rn_thread_start_on(char *bottom, const char *top, void *(*run)(void *), void *argument);
+size_t rn_thread_usual_stack_size(void);
 int rn_thread_id(void);
 bool rn_thread_exists(int thread_id);
 void rn_thread_yield(void);
@@ -15,6 +16,8 @@ void rn_thread_yield(void);
 void rn_thread_sleep(int64_t duration);
 /* An address at, or shortly after, the end of the stack that the calling thread began on. */
 uintptr_t rn_thread_stack_end(void);
+/* For a thread from rn_thread_start_on. */
+void rn_thread_set_stack_end(uintptr_t end);
 void rn_thread_set_name(const char *name);
 
 /* Asks the kernel for exact sleeps and a short slice, so that the caller wakes on time beside busy threads.

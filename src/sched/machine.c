@@ -20,9 +20,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-/* Room for our handlers, the program's, and a symbolizer. */
-#define SIGNAL_STACK_SIZE ((size_t)256 << 10)
-
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the C++ ABI's name */
 extern struct rn_exception_state *__cxa_get_globals(void) __attribute__((weak));
 
@@ -67,19 +64,14 @@ static struct rn_machine *find_record(void) {
     return machine;
 }
 
-static void open_worker(struct rn_machine *machine) {
-    static RN_FORGETTABLE struct rn_supply signal_stacks;
-    static RN_FORGETTABLE struct rn_lock supply_lock;
-    rn_spin_lock(&supply_lock);
-    if (!machine->signal_stack) machine->signal_stack = rn_supply_take(&signal_stacks, SIGNAL_STACK_SIZE);
-    rn_unlock(&supply_lock);
-    if (!machine->signal_stack) rn_fatal("out of memory: cannot map a signal stack");
-    rn_signal_set_stack(machine->signal_stack, SIGNAL_STACK_SIZE);
+static void open_worker(struct rn_machine *machine, void *signal_stack) {
+    if (!signal_stack) rn_fatal("out of memory: cannot map a signal stack");
+    rn_signal_set_stack(signal_stack, RN_SIGNAL_STACK_SIZE);
     if (rn_settings.cpu_timers) rn_preempt_open(machine);
     pthread_sigmask(SIG_SETMASK, &worker_signal_mask, NULL);
 }
 
-struct rn_machine *rn_machine_open(enum rn_machine_kind kind) {
+static struct rn_machine *open_machine(enum rn_machine_kind kind, void *signal_stack) {
     struct rn_exception_state *exceptions = __cxa_get_globals ? __cxa_get_globals() : &no_exceptions;
     RN_SANITIZE(concealed, true);
     struct rn_machine *machine = find_record();
@@ -103,9 +95,14 @@ struct rn_machine *rn_machine_open(enum rn_machine_kind kind) {
     machine->thread_stack_end = rn_thread_stack_end();
     rn_store(&machine->kind, (uint8_t)kind);
     rn_this_machine = machine;
-    if (kind == RN_MACHINE_WORKER) open_worker(machine);
+    if (kind == RN_MACHINE_WORKER) open_worker(machine, signal_stack);
     rn_tools_thread_changed(machine);
     return machine;
+}
+
+/* At most two of the program's own threads become workers, so their signal stacks are never unmapped. */
+struct rn_machine *rn_machine_open(enum rn_machine_kind kind) {
+    return open_machine(kind, kind == RN_MACHINE_WORKER ? rn_map_for_stacks(RN_SIGNAL_STACK_SIZE) : NULL);
 }
 
 void rn_machine_close(struct rn_machine *machine) {
@@ -115,7 +112,6 @@ void rn_machine_close(struct rn_machine *machine) {
         pthread_sigmask(SIG_SETMASK, &all, NULL);
         rn_preempt_close(machine);
         rn_signal_set_stack(NULL, 0);
-        rn_discard_pages(machine->signal_stack, SIGNAL_STACK_SIZE);
         atomic_fetch_sub(&rn_worker_count, 1);
     }
     if (rn_load(&machine->kind) == RN_MACHINE_SERVICE) RN_SANITIZE(concealed, false);
@@ -130,9 +126,9 @@ void rn_machine_close(struct rn_machine *machine) {
     rn_unlock(&registry_lock);
 }
 
-void rn_worker_main(void) {
+void rn_worker_main(void *signal_stack) {
     rn_thread_set_name("runnext-worker");
-    struct rn_machine *machine = rn_machine_open(RN_MACHINE_WORKER);
+    struct rn_machine *machine = open_machine(RN_MACHINE_WORKER, signal_stack);
     rn_idle_wait(machine, RN_IDLE_JUST_STARTED);
     rn_schedule(machine);
     rn_machine_close(machine);

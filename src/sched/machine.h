@@ -25,7 +25,7 @@ void rn_machine_close(struct rn_machine *machine);
 struct rn_machine *rn_attach_plain_thread(void);
 void rn_detach_plain_thread(void);
 
-void rn_worker_main(void);
+void rn_worker_main(void *signal_stack);
 
 /* Starts the runtime, once. */
 void rn_start_runtime(void);

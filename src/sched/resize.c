@@ -39,7 +39,7 @@ static int resize(struct rn_machine *machine, int count) {
     rn_spin_lock(&rn_scheduler.lock);
     if (count > previous) rn_processors_add(machine, count);
     for (int id = count; id < previous; id++) withdraw(machine, rn_processors.all[id]);
-    rn_store(&rn_processors.count, count);
+    atomic_store(&rn_processors.count, count);
     rn_unlock(&rn_scheduler.lock);
     for (int id = count; id < previous; id++) hand_on_contents(machine, rn_processors.all[id]);
     return previous;

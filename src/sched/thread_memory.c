@@ -8,26 +8,28 @@
 #include <errno.h>
 
 void *rn_supply_take(struct rn_supply *supply, size_t size) {
-    enum { MOST_AT_ONCE = 32, LARGEST_MAPPING = 8 << 20 };
-    if (supply->left == 0) {
-        size_t count = rn_smaller(LARGEST_MAPPING / size + 1, MOST_AT_ONCE);
-        supply->next = rn_map_for_stacks(count * size);
-        if (!supply->next) return NULL;
-        supply->left = count;
+    enum { MOST_AT_ONCE = 32 };
+    /* A program with few threads, or short of address space, reserves no more than it needs. */
+    for (size_t count = rn_smaller(supply->taken / 2 + 1, MOST_AT_ONCE); supply->left == 0; count /= 2) {
+        if (count == 0) return NULL;
+        supply->next = rn_map_for_stacks(rn_round_up(count * size, rn_page_size()));
+        if (supply->next) supply->left = rn_round_up(count * size, rn_page_size()) / size;
     }
     supply->left--;
+    supply->taken++;
     supply->next += size;
     return supply->next - size;
 }
 
 /*
- * Lies just above the stack that it describes. A thread lists its stack as abandoned while it still runs on
- * it: libc goes on to call destructors, and the kernel writes to it last of all. So a stack is unmapped only
- * once the kernel no longer knows the thread's id. If the id is reused first, the stack merely stays longer.
+ * Lies just above what it describes: a guard, a signal stack and a stack. A thread lists its stack as
+ * abandoned while it still runs on it: libc goes on to call destructors, and the kernel writes to it last of
+ * all. So a stack is unmapped only once the kernel no longer knows the thread's id. If the id is reused
+ * first, the stack merely stays longer.
  */
 struct worker_stack {
     _Alignas(RN_CACHE_LINE) struct worker_stack *next;
-    void (*run)(void);
+    void (*run)(void *signal_stack);
     char *bottom;
     int thread_id;
 };
@@ -56,20 +58,20 @@ void rn_worker_stacks_reclaim(void) {
 
 static void *run_on(void *argument) {
     struct worker_stack *stack = argument;
-    stack->run();
+    rn_thread_set_stack_end((uintptr_t)stack);
+    stack->run(stack->bottom + RN_GUARD_SIZE);
     stack->thread_id = rn_thread_id();
     abandon(stack);
     return NULL;
 }
 
-int rn_worker_thread_start(void (*run)(void)) {
+int rn_worker_thread_start(void (*run)(void *signal_stack)) {
+    enum { BELOW_STACK = RN_GUARD_SIZE + RN_SIGNAL_STACK_SIZE };
     static RN_FORGETTABLE struct rn_supply supply;
     static RN_FORGETTABLE size_t size;
-    if (size == 0) {
-        /* libc keeps a thread's record and thread-locals at the end of its stack, as it has the keeper's. */
-        size_t overhead = rn_thread_stack_end() - (uintptr_t)__builtin_frame_address(0);
-        size = rn_round_up(RN_GUARD_SIZE + rn_settings.stack_size + overhead, rn_page_size());
-    }
+    if (size == 0)
+        size = rn_round_up(BELOW_STACK + rn_thread_usual_stack_size() + sizeof(struct worker_stack),
+                           rn_page_size());
     rn_worker_stacks_reclaim();
     char *bottom = rn_supply_take(&supply, size);
     if (!bottom) return -ENOMEM;
@@ -77,7 +79,7 @@ int rn_worker_thread_start(void (*run)(void)) {
     *stack = (struct worker_stack){.run = run, .bottom = bottom};
     bool guarded = (rn_settings.guard_markers && rn_install_guard_marker(bottom, RN_GUARD_SIZE)) ||
                    rn_set_accessible(bottom, RN_GUARD_SIZE, false);
-    int error = guarded ? rn_thread_start_on(bottom + RN_GUARD_SIZE, (char *)stack, run_on, stack) : -ENOMEM;
+    int error = guarded ? rn_thread_start_on(bottom + BELOW_STACK, (char *)stack, run_on, stack) : -ENOMEM;
     if (error != 0) unmap(stack);
     return error;
 }

@@ -232,7 +232,6 @@ struct rn_machine {
     _Atomic uint8_t kind;    /* enum rn_machine_kind */
     int id;
     _Atomic int thread_id;
-    void *signal_stack;
     uintptr_t thread_stack_end;
     bool profiled; /* it has a `profile_timer`; see debug/profile.h */
     int profile_timer;
@@ -244,7 +243,7 @@ struct rn_machine {
     void *observer_state; /* belongs to rn_observer; kept when the machine is reused */
 };
 
-/* Changed only during a pause. */
+/* Changed only during a pause, and readable from outside too. */
 struct rn_processor_table {
     _Atomic int count; /* GOMAXPROCS */
     struct rn_processor *all[RN_MAX_PROCESSORS];
@@ -252,7 +251,10 @@ struct rn_processor_table {
 
 extern RN_HIDDEN struct rn_processor_table rn_processors;
 
-RN_INLINE int rn_processor_count(void) { return rn_load(&rn_processors.count); }
+/* The acquire pairs with the release in rn_processors_add. */
+RN_INLINE int rn_processor_count(void) {
+    return atomic_load_explicit(&rn_processors.count, memory_order_acquire);
+}
 RN_INLINE struct rn_goroutine *rn_current(struct rn_machine *machine) { return rn_load(&machine->current); }
 RN_INLINE struct rn_processor *rn_held(struct rn_machine *machine) { return rn_load(&machine->processor); }
 

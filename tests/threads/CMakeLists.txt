@@ -13,7 +13,8 @@ runnext_register_tests(threads_one_arena TARGET test_threads MATCH "hogs_that_ho
 runnext_register_tests(threads_without_membarrier TARGET test_threads EXCLUDE "${long}|^process[.]"
   LABELS threads PROCS 2 ENVIRONMENT RUNNEXT_DISABLE=membarrier)
 
-runnext_add_tests(threads_own SOURCES thread_stacks.c LIBRARIES test_common PROCS 2)
+runnext_add_tests(threads_own SOURCES thread_stacks.c LIBRARIES test_common LABELS threads PROCS 2)
+add_dependencies(test_threads test_threads_own)
 
 # Only an optimiser keeps the address of errno across a call.
 set_source_files_properties(identity.c PROPERTIES COMPILE_OPTIONS -O2)

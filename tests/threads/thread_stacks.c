@@ -9,7 +9,7 @@ static pthread_key_t key;
 
 /* Runs on the thread's own stack, after the runtime has finished with the thread. */
 static void destroy_slowly(void *value) {
-    volatile char frame[64 << 10];
+    volatile char frame[100 << 10]; /* more than a goroutine has here, and within musl's default */
     for (size_t i = 0; i < sizeof frame; i++) frame[i] = (char)i;
     usleep(1000);
     for (size_t i = 0; i < sizeof frame; i++) CHECK_EQ(frame[i], (char)i);
@@ -34,7 +34,10 @@ static void end_threads(int count) {
     EVENTUALLY(destroyed == count);
 }
 
-TEST(hold_large_thread_locals_and_outlast_their_destructors) { end_threads(50); }
+THREAD_TEST(hold_large_thread_locals_and_outlast_their_destructors) {
+    setenv("RUNNEXT_STACK_SIZE", "64K", 1);
+    end_threads(50);
+}
 
 TEST(give_their_memory_back) {
     long before = status_field("VmRSS");
