@@ -6,9 +6,9 @@
  * The handler sets the bit before it rings and the courier takes the bits after it has read, so none is
  * missed. The eventfd is never closed, because a handler may still be running when the last watch ends.
  *
- * Such a handler sets its bit and then takes it from `dropped`; whoever ends the watch sets `dropped` and
- * then takes the bits. So the signal is sent, or else the handler takes its bit back and raises it again for
- * the old action.
+ * Such a handler sets its bit in `arrived` and then reads `dropped`; whoever ends the watch writes `dropped`
+ * and then takes from `arrived`. So the signal is sent, or else the handler takes it back and raises it again
+ * for the old action.
  */
 #include "os/call.h"
 

@@ -58,7 +58,7 @@ struct rn_registers rn_signal_registers(const void *context) {
     return (struct rn_registers){(uintptr_t)saved->gregs[REG_RIP], (uintptr_t)saved->gregs[REG_RSP],
                                  (uintptr_t)saved->gregs[REG_RBP], 0};
 #elif defined(__aarch64__)
-    return (struct rn_registers){saved->program_counter, saved->sp, saved->regs[29], saved->regs[30]};
+    return (struct rn_registers){saved->pc, saved->sp, saved->regs[29], saved->regs[30]};
 #else
 #error "runnext supports x86-64 and AArch64"
 #endif

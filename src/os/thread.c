@@ -70,8 +70,7 @@ static RN_THREAD_LOCAL uintptr_t known_stack_end;
 
 void rn_thread_set_stack_end(uintptr_t end) { known_stack_end = end; }
 
-/* The kernel puts the program's name there, and both C libraries the record of a thread whose stack they
- * made. */
+/* The kernel puts the program's name there; in a stack that libc has made, it is the thread's record. */
 uintptr_t rn_thread_stack_end(void) {
     if (known_stack_end) return known_stack_end;
     return rn_thread_id() == getpid() ? getauxval(AT_EXECFN) : (uintptr_t)pthread_self();

@@ -31,8 +31,7 @@ RN_MUST_USE struct rn_machine *rn_regain_processor(struct rn_machine *machine);
 /* The same on this machine, from the preemption signal. False if it was released to go on without a P. */
 bool rn_regain_processor_in_place(struct rn_machine *machine);
 
-/* On g0, for a bound goroutine that it has dequeued: hands over the caller's P, or an idle one if that
- * lingers. */
+/* On g0: hands a dequeued bound goroutine the caller's P or, if it lingers (await.h), an idle one. */
 void rn_resume_bound(struct rn_machine *machine, struct rn_goroutine *goroutine);
 
 /* The same with an idle P, for one taken from the caller's `runnext`. False if it is not bound, or none is

@@ -83,6 +83,6 @@ void rn_processors_add(struct rn_machine *actor, int new_count) {
         if (!rn_processors.all[id]) rn_processors.all[id] = create_processor(id);
         rn_processor_make_idle(actor, rn_processors.all[id]);
     }
-    atomic_store_explicit(&rn_processors.count, new_count,
-                          memory_order_release); /* pairs with rn_processor_count */
+    /* Pairs with rn_processor_count. */
+    atomic_store_explicit(&rn_processors.count, new_count, memory_order_release);
 }

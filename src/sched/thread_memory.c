@@ -9,7 +9,7 @@
 
 void *rn_supply_take(struct rn_supply *supply, size_t size) {
     enum { MOST_AT_ONCE = 32 };
-    /* A program with few threads, or short of address space, reserves no more than it needs. */
+    /* The reserve is at most half of what is in use, and less if address space is short. */
     for (size_t count = rn_smaller(supply->taken / 2 + 1, MOST_AT_ONCE); supply->left == 0; count /= 2) {
         if (count == 0) return NULL;
         supply->next = rn_map_for_stacks(rn_round_up(count * size, rn_page_size()));

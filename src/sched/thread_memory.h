@@ -1,6 +1,6 @@
 /*
- * Memory for threads, mapped many at a time. Mapping takes a lock on the whole address space, and doing it
- * for each thread was half the cost of starting one.
+ * Memory for threads, mapped many at a time. Mapping takes a lock on the whole address space, for which
+ * the threads that are starting meanwhile would wait.
  */
 #ifndef RN_SCHED_THREAD_MEMORY_H
 #define RN_SCHED_THREAD_MEMORY_H

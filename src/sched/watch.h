@@ -5,7 +5,11 @@
 #include "os/clock.h"
 #include "sched/types.h"
 
-/* A look costs about 20 microseconds, nearly all of it for waking the thread. */
+/*
+ * A look costs about 20 microseconds, nearly all of it for waking the thread. A thread that wakes in the last
+ * 100 microseconds of another's kernel slice waits for the next tick, so no small multiple of the period is
+ * just short of one of those (0.7 or 0.75 ms, times 1 to 4).
+ */
 #define RN_WATCH_PERIOD (1600 * RN_MICROSECOND)
 
 struct rn_look {
