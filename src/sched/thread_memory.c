@@ -66,7 +66,7 @@ static void *run_on(void *argument) {
 }
 
 int rn_worker_thread_start(void (*run)(void *signal_stack)) {
-    enum { BELOW_STACK = RN_GUARD_SIZE + RN_SIGNAL_STACK_SIZE };
+    enum { GAP = RN_VALGRIND ? RN_GUARD_SIZE : 0, BELOW_STACK = RN_GUARD_SIZE + RN_SIGNAL_STACK_SIZE + GAP };
     static RN_FORGETTABLE struct rn_supply supply;
     static RN_FORGETTABLE size_t size;
     if (size == 0)
@@ -77,11 +77,10 @@ int rn_worker_thread_start(void (*run)(void *signal_stack)) {
     if (!bottom) return -ENOMEM;
     struct worker_stack *stack = (struct worker_stack *)(void *)(bottom + size) - 1;
     *stack = (struct worker_stack){.run = run, .bottom = bottom};
-    /* Valgrind takes all of the mapping below a thread's stack pointer for its stack, so split the mapping.
-     */
-    bool guarded =
-        (rn_settings.guard_markers && !RN_VALGRIND && rn_install_guard_marker(bottom, RN_GUARD_SIZE)) ||
-        rn_set_accessible(bottom, RN_GUARD_SIZE, false);
+    /* Valgrind takes all of the mapping below a new thread's stack pointer for its stack, so split it. */
+    if (RN_VALGRIND) rn_set_accessible(bottom + BELOW_STACK - GAP, GAP, false);
+    bool guarded = (rn_settings.guard_markers && rn_install_guard_marker(bottom, RN_GUARD_SIZE)) ||
+                   rn_set_accessible(bottom, RN_GUARD_SIZE, false);
     int error = guarded ? rn_thread_start_on(bottom + BELOW_STACK, (char *)stack, run_on, stack) : -ENOMEM;
     if (error != 0) unmap(stack);
     return error;
