@@ -51,7 +51,8 @@ static bool is_ripe(struct rn_stack *stack) {
 
 static bool can_save(struct rn_stack *stack) {
     if (RN_VALGRIND) return false; /* it reads stacks without knowing of their guard markers */
-    return rn_load(&stack->is_private) && stack->marked && stack->arena->slot_size <= LARGEST_SAVED_SLOT &&
+    return rn_load(&stack->is_private) && stack->marked &&
+           stack->arena->slot_size <= LARGEST_SAVED_SLOT + rn_page_size() &&
            live_size(rn_load(&stack->owner)) <= RN_POOL_LARGEST;
 }
 

@@ -85,6 +85,7 @@ static size_t record_size(size_t count) { return sizeof(struct rn_arena) + count
 static struct rn_arena *create_arena(struct rn_machine *machine, uint8_t stack_class) {
     size_t default_size = rn_settings.stack_size - RN_COUNTED_GUARD_SIZE + RN_GUARD_SIZE;
     size_t slot_size = stack_class ? (size_t)1 << stack_class : rn_round_up(default_size, rn_page_size());
+    slot_size |= rn_page_size(); /* an even number of pages apart, all stacks would share a few TLB sets */
     size_t count =
         slot_size >= ARENA_SIZE / 2 ? 1 : rn_smaller(ARENA_SIZE / slot_size, RN_MOST_STACKS_PER_ARENA);
     char *start = rn_map_for_stacks(count * slot_size);

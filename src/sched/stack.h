@@ -1,7 +1,7 @@
 /*
  * Goroutine stacks. A stack is a slot of an arena, a large mapping; it never moves, and its lowest
  * RN_GUARD_SIZE bytes are its guard. Class 0 has the process's default size and is cached per P. Class n has
- * 2^n bytes.
+ * 2^n bytes. Each slot is then made an odd number of pages.
  */
 #ifndef RN_SCHED_STACK_H
 #define RN_SCHED_STACK_H
