@@ -6,6 +6,7 @@ if one does not, or fails; a missed target is only reported.
 """
 
 import argparse
+import itertools
 import os
 import re
 import shlex
@@ -89,9 +90,10 @@ def measure(result, sides, linkages, arguments):
         if workload in workloads and (side != FIBER or (result.procs == 1 and not result.environment)):
             commands[side] = [*arguments.prefix, str(program), workload, str(size)]
     outcomes = {}
-    for _ in range(arguments.runs):
-        for side, command in commands.items():
-            value, result.unit, check = run_once(command, result)
+    # A run can inherit cold memory from the one before, so the sides take every order.
+    for order in itertools.islice(itertools.cycle(itertools.permutations(commands)), arguments.runs):
+        for side in order:
+            value, result.unit, check = run_once(commands[side], result)
             result.samples[side].append(value)
             outcomes[f"check={check} in {result.unit}"] = side
     if len(outcomes) > 1:
