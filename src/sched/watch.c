@@ -15,7 +15,8 @@
  * armed. So the request goes out well before the end, and the timer follows at the next look.
  */
 #define SLICE RN_TUNED(10 * RN_MILLISECOND, 3 * RN_MILLISECOND)
-#define ASK_BEFORE_END RN_TUNED(8 * RN_MILLISECOND, SLICE)
+#define ASK_BEFORE_END RN_TUNED(9 * RN_MILLISECOND, SLICE)
+#define EARLIEST_REQUEST RN_TUNED(2 * RN_MILLISECOND, 0)
 #define PREEMPTED_PER_EXTRA_SLICE 16
 #define LOCK_GRACE (150 * RN_MICROSECOND)
 #define TIMER_GRACE (200 * RN_MICROSECOND)
@@ -97,7 +98,7 @@ static bool enforce_slice(struct rn_machine *monitor, struct rn_processor *proce
     }
     /* Each preempted goroutine holds a thread, so slices grow as they pile up. */
     int64_t length = SLICE + SLICE * rn_load(&rn_scheduler.preempted_machines) / PREEMPTED_PER_EXTRA_SLICE;
-    int64_t ask_after = length - ASK_BEFORE_END;
+    int64_t ask_after = length - rn_earlier(ASK_BEFORE_END, length - EARLIEST_REQUEST);
     if (cpu_time - watch->slice_start < ask_after) return true;
 
     bool asked = (rn_marks(owner) & RN_MARK_YIELD) && rn_load(&owner->expired_slice) == slice;
