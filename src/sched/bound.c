@@ -93,24 +93,22 @@ static bool hand_to_successor(struct rn_machine *machine) {
     return true;
 }
 
-void rn_hand_off_and_bind(struct rn_machine *machine) {
+static void hand_off_and_bind(struct rn_machine *machine, bool may_linger) {
     if (hand_to_successor(machine)) return;
     struct rn_processor *processor = rn_give_up_processor(machine);
+    bool lingers = may_linger && rn_linger_begin(machine);
     rn_bind_to_thread(machine);
-    rn_wake_for_processor(machine, processor);
+    if (lingers) {
+        rn_linger(machine);
+    } else {
+        rn_wake_for_processor(machine, processor);
+    }
 }
 
+void rn_hand_off_and_bind(struct rn_machine *machine) { hand_off_and_bind(machine, false); }
+
 struct rn_machine *rn_reschedule_bound(struct rn_machine *machine) {
-    if (!hand_to_successor(machine)) {
-        struct rn_processor *processor = rn_give_up_processor(machine);
-        bool lingers = rn_linger_begin(machine);
-        rn_bind_to_thread(machine);
-        if (lingers) {
-            rn_linger(machine);
-        } else {
-            rn_wake_for_processor(machine, processor);
-        }
-    }
+    hand_off_and_bind(machine, true);
     return rn_regain_processor(machine);
 }
 

@@ -53,16 +53,6 @@ static int count_idle_machines(void) {
     return count;
 }
 
-static _Noreturn void report_refusal(int error) {
-    if (error == 0) {
-        rn_fatal("thread limit reached: %d threads are running, blocked or locked; raise RUNNEXT_MAX_THREADS",
-                 rn_settings.thread_limit);
-    }
-    rn_fatal("thread limit reached: cannot create a thread beside the %d that run goroutines (%s); see "
-             "ulimit -u and ulimit -v",
-             atomic_load(&rn_worker_count), strerror(-error));
-}
-
 /* Creates a worker if one is wanted, or fewer than `spares` are in hand. Returns whether it did. */
 static bool create_worker(int spares) {
     bool at_limit = atomic_load(&rn_worker_count) >= rn_settings.thread_limit;
@@ -73,14 +63,21 @@ static bool create_worker(int spares) {
     rn_scheduler.starting_machines += create;
     rn_unlock(&rn_scheduler.lock);
     if (!create) return false;
-    if (at_limit) report_refusal(0);
+    if (at_limit) {
+        rn_fatal("thread limit reached: %d threads are running, blocked or locked; raise RUNNEXT_MAX_THREADS",
+                 rn_settings.thread_limit);
+    }
 
     atomic_fetch_add(&rn_worker_count, 1);
     int error = rn_worker_thread_start(rn_worker_main);
     rn_store(&refused, error != 0);
     if (error == 0) return true;
     atomic_fetch_sub(&rn_worker_count, 1);
-    if (needed) report_refusal(error);
+    if (needed) {
+        rn_fatal("thread limit reached: cannot create a thread beside the %d that run goroutines (%s); see "
+                 "ulimit -u and ulimit -v",
+                 atomic_load(&rn_worker_count), strerror(-error));
+    }
     /* The program can do without a spare. Whoever comes to want this thread asks again. */
     rn_spin_lock(&rn_scheduler.lock);
     rn_scheduler.starting_machines--;

@@ -4,7 +4,7 @@
 
 enum { DEPTH_SHIFT = 56 };
 
-/* Each frame of an address is an entry of its own, whose key is the frame's program_counter and whose value
+/* Each frame of an address is an entry of its own, whose key is the frame's program counter and whose value
  * is this. */
 union packed_frame {
     struct {

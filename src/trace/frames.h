@@ -10,8 +10,8 @@
 enum { RN_STACK_FUNCTION, RN_STACK_NAME_ADDRESS, RN_STACK_ADDRESSES };
 
 struct rn_trace_frame {
-    uint64_t
-        program_counter; /* differs between the inlined frames of one address, as Go knows a frame by it */
+    /* It differs between the inlined frames of one address, as Go knows a frame by it. */
+    uint64_t program_counter;
     uint32_t function, file, line;
     bool in_library, is_public;
 };

@@ -159,7 +159,7 @@ static bool add_stacks(struct reader *reader, struct bytes table) {
         struct stack *stack = MAP_OBTAIN(struct stack, &reader->stacks, take_number(&table));
         *stack = empty_stack(reader);
         for (uint64_t frames = take_number(&table); frames > 0 && !table.overrun; frames--) {
-            take_number(&table); /* the program_counter */
+            take_number(&table); /* the program counter */
             stack->entry = reader_name(reader, take_number(&table));
             const char *path = reader_text(reader, take_number(&table));
             uint64_t line = take_number(&table);
