@@ -1,6 +1,7 @@
 #include "net/descriptor.h"
 
 #include "context/wait.h"
+#include "net/events.h"
 #include "os/call.h"
 #include "os/io.h"
 #include "os/memory.h"
@@ -14,12 +15,11 @@
 
 #define BLOCK_LENGTH 4096
 #define OWNED_EVENTS (EPOLLIN | EPOLLOUT | EPOLLPRI | EPOLLRDHUP | EPOLLET)
-#define FAILURES (EPOLLERR | EPOLLHUP)
 
 static _Atomic(struct rn_descriptor *) blocks[RN_DESCRIPTOR_LIMIT / BLOCK_LENGTH];
 
 /* The acquire pairs with the exchange in make_record. */
-static struct rn_descriptor *find_record(int number) {
+struct rn_descriptor *rn_descriptor_find(int number) {
     struct rn_descriptor *block = atomic_load_explicit(&blocks[number / BLOCK_LENGTH], memory_order_acquire);
     return block ? &block[number % BLOCK_LENGTH] : NULL;
 }
@@ -30,54 +30,17 @@ void rn_descriptors_forget(void) {
     }
 }
 
-static void wake_watchers(struct rn_machine *machine, struct rn_descriptor *descriptor, uint32_t events,
-                          struct rn_wake_list *woken) {
-    for (struct rn_waiter *waiter = rn_wait_queue_first(&descriptor->watchers), *next; waiter;
-         waiter = next) {
-        next = waiter->next;
-        if (!(events & (waiter->amount | FAILURES))) continue;
-        rn_wait_queue_remove(&descriptor->watchers, waiter);
-        if (rn_waiter_claim(machine, waiter)) rn_wake_list_add(woken, waiter->goroutine);
-    }
-}
-
-static void make_ready(struct rn_machine *machine, struct rn_direction *direction,
-                       struct rn_wake_list *woken) {
-    direction->ready = true;
-    rn_wait_queue_claim_all(machine, &direction->poll, woken);
-}
-
-static void handle_event(struct rn_machine *machine, uint64_t token, uint32_t events) {
-    struct rn_descriptor *descriptor = find_record(rn_token_number(token));
-    struct rn_wake_list woken = {0};
-    rn_lock(machine, &descriptor->lock);
-    if (descriptor->ownership == RN_OWNED && descriptor->token == token) {
-        if (events & ~(uint32_t)(EPOLLIN | EPOLLOUT)) descriptor->traits &= ~RN_TRAIT_PLAIN_TCP;
-        if (events & ~(uint32_t)EPOLLOUT) make_ready(machine, &descriptor->reading, &woken);
-        if (events & (EPOLLOUT | FAILURES)) make_ready(machine, &descriptor->writing, &woken);
-        wake_watchers(machine, descriptor, events, &woken);
-    } else if (token < RN_DESCRIPTOR_LIMIT) {
-        /* The event has disarmed it for all of them. Those that it was not for will arm it again. */
-        rn_wait_queue_claim_all(machine, &descriptor->watchers, &woken);
-    }
-    rn_unlock(&descriptor->lock);
-    for (struct rn_goroutine *goroutine = woken.first, *next; goroutine; goroutine = next) {
-        next = goroutine->next;
-        rn_ready_last(machine, goroutine);
-    }
-}
-
 /* Readies the table and the poller for a number that is open. */
 static int make_record(struct rn_machine *machine, int number) {
     if ((uint64_t)number >= RN_DESCRIPTOR_LIMIT) return -EMFILE;
-    if (!find_record(number)) {
+    if (!rn_descriptor_find(number)) {
         struct rn_descriptor *block = rn_map(BLOCK_LENGTH * sizeof *block), *none = NULL;
         if (!block) return -ENOMEM;
         if (!atomic_compare_exchange_strong(&blocks[number / BLOCK_LENGTH], &none, block)) {
             rn_unmap(block, BLOCK_LENGTH * sizeof *block);
         }
     }
-    return rn_poller_open(machine, handle_event);
+    return rn_poller_open(machine, rn_handle_events);
 }
 
 /* Generation 0 is never used. */
@@ -95,7 +58,7 @@ static void next_generation(struct rn_machine *machine, struct rn_descriptor *de
 }
 
 struct rn_descriptor *rn_descriptor_lock(struct rn_machine *machine, go_io io) {
-    struct rn_descriptor *descriptor = find_record(rn_token_number(io.opaque));
+    struct rn_descriptor *descriptor = rn_descriptor_find(rn_token_number(io.opaque));
     if (!descriptor) return NULL;
     rn_lock(machine, &descriptor->lock);
     if (rn_likely(descriptor->ownership == RN_OWNED && descriptor->token == io.opaque)) return descriptor;
@@ -111,10 +74,8 @@ void rn_descriptor_unpin_and_unlock(struct rn_machine *machine, struct rn_descri
 }
 
 int rn_descriptor_wait(struct rn_machine **machine, struct rn_descriptor *descriptor,
-                       struct rn_wait_queue *queue, go_ctx *ctx, int64_t amount) {
-    struct rn_waiter *waiter =
-        ctx ? rn_wait_begin_contested(*machine, RN_WAIT_NETWORK) : rn_wait_begin(*machine, RN_WAIT_NETWORK);
-    waiter->amount = amount;
+                       struct rn_wait_queue *queue, struct rn_waiter *waiter, go_ctx *ctx) {
+    assert(waiter->contested == (ctx != NULL));
     rn_wait_queue_push(queue, waiter);
     rn_unlock(&descriptor->lock);
     rn_expect_outside(*machine, 1);
@@ -153,7 +114,7 @@ static int take_over(int number, unsigned traits, go_io *io) {
     struct rn_machine *machine = rn_enter();
     int error = make_record(machine, number);
     if (!error) {
-        struct rn_descriptor *descriptor = find_record(number);
+        struct rn_descriptor *descriptor = rn_descriptor_find(number);
         struct rn_wake_list woken = {0};
         rn_lock(machine, &descriptor->lock);
         error = register_owned(machine, descriptor, number, traits, &woken);
@@ -193,8 +154,8 @@ static struct rn_machine *evict_users(struct rn_machine *machine, struct rn_desc
     struct rn_wake_list woken = {0};
     descriptor->ownership = RN_CLOSING;
     next_generation(machine, descriptor, rn_token_number(descriptor->token), &woken);
-    make_ready(machine, &descriptor->reading, &woken);
-    make_ready(machine, &descriptor->writing, &woken);
+    rn_direction_make_ready(machine, &descriptor->reading, &woken);
+    rn_direction_make_ready(machine, &descriptor->writing, &woken);
     bool pinned = descriptor->pins > 0;
     if (pinned) descriptor->closer = rn_wait_begin(machine, RN_WAIT_NETWORK)->goroutine;
     rn_unlock(&descriptor->lock);
@@ -278,13 +239,15 @@ static int watch(go_ctx *ctx, int number, uint32_t events) {
     struct rn_machine *machine = rn_enter();
     int error = make_record(machine, number);
     if (!error) {
-        struct rn_descriptor *descriptor = find_record(number);
+        struct rn_descriptor *descriptor = rn_descriptor_find(number);
         struct rn_wake_list evicted = {0};
         rn_lock(machine, &descriptor->lock);
         error = arm(machine, descriptor, number, events, &evicted);
         if (!error && !evicted.first) {
             uint64_t token = descriptor->token;
-            error = rn_descriptor_wait(&machine, descriptor, &descriptor->watchers, ctx, events);
+            struct rn_waiter *waiter = rn_descriptor_wait_begin(machine, ctx);
+            waiter->amount = events;
+            error = rn_descriptor_wait(&machine, descriptor, &descriptor->watchers, waiter, ctx);
             if (descriptor->token != token) error = -EBADF;
         }
         rn_unlock(&descriptor->lock);

@@ -1,5 +1,5 @@
 /*
- * What the library knows about each descriptor number, and what the poller's events mean.
+ * What the library knows about each descriptor number.
  *
  * Records live in a table that is never freed. A record's token is its number and a generation, which changes
  * whenever the number may come to mean another file. A go_io is a token, and so is the tag of an epoll event,
@@ -39,8 +39,12 @@ enum rn_trait {
 struct rn_direction {
     struct rn_wait_queue turns, poll;
     bool taken;
-    bool ready;  /* worth a system call: cleared just before each, and set by every event */
-    bool filled; /* the last read filled its buffer; this one belongs to whoever has the turn */
+    bool ready; /* worth a system call: cleared just before each, and set by every event */
+    /* These belong to whoever has the turn. */
+    bool filled;  /* the last read filled its buffer */
+    bool drained; /* this turn's last read left nothing, if RN_TRAIT_PLAIN_TCP still holds */
+    int32_t
+        offer; /* the size of the buffer on offer, and then the result of the poller's read; see events.h */
 };
 
 /* The lock protects all of it. */
@@ -57,16 +61,23 @@ struct rn_descriptor {
 
 RN_INLINE int rn_token_number(uint64_t token) { return (int)(token % RN_DESCRIPTOR_LIMIT); }
 
+/* NULL if no descriptor near that number has been used. */
+struct rn_descriptor *rn_descriptor_find(int number);
+
 /* Returns the record of an open descriptor, locked, or NULL. */
 struct rn_descriptor *rn_descriptor_lock(struct rn_machine *machine, go_io io);
 
 /* Drops a pin and the lock. */
 void rn_descriptor_unpin_and_unlock(struct rn_machine *machine, struct rn_descriptor *descriptor);
 
+RN_INLINE struct rn_waiter *rn_descriptor_wait_begin(struct rn_machine *machine, go_ctx *ctx) {
+    return ctx ? rn_wait_begin_contested(machine, RN_WAIT_NETWORK) : rn_wait_begin(machine, RN_WAIT_NETWORK);
+}
+
 /* With the lock held, before and after: waits in one of the record's queues. Returns 0 or the context's
  * error. */
 int rn_descriptor_wait(struct rn_machine **machine, struct rn_descriptor *descriptor,
-                       struct rn_wait_queue *queue, go_ctx *ctx, int64_t amount);
+                       struct rn_wait_queue *queue, struct rn_waiter *waiter, go_ctx *ctx);
 
 /* Called outside. Takes over a descriptor that the library has just made in non-blocking mode. Closes it on
  * failure. */

@@ -1,6 +1,6 @@
 #include "net/operation.h"
 
-#include "os/io.h"
+#include "net/events.h"
 
 #include <runnext/time.h>
 
@@ -12,7 +12,16 @@ static int await_event(struct rn_machine **machine, struct rn_operation *operati
     assert(direction->taken && !rn_wait_queue_first(&direction->poll));
     int error = 0;
     if (!direction->ready && descriptor->ownership == RN_OWNED) {
-        error = rn_descriptor_wait(machine, descriptor, &direction->poll, ctx, 0);
+        struct rn_waiter *waiter = rn_descriptor_wait_begin(*machine, ctx);
+        if (operation->buffer && rn_may_offer(waiter->goroutine, operation->buffer, operation->size)) {
+            waiter->has_element = true;
+            waiter->element = operation->buffer;
+            direction->offer = (int32_t)operation->size;
+        }
+        error = rn_descriptor_wait(machine, descriptor, &direction->poll, waiter, ctx);
+        operation->satisfied = waiter->satisfied;
+        assert(!(operation->satisfied && error));
+        if (operation->satisfied) return 0; /* even after a close, and `ready` tells of later events */
     }
     direction->ready = false;
     return descriptor->ownership == RN_OWNED ? error : -EBADF;
@@ -24,8 +33,9 @@ static void finish_and_unlock(struct rn_machine *machine, struct rn_operation *o
     struct rn_direction *direction = operation->direction;
     struct rn_goroutine *successor = NULL;
     if (direction) {
-        bool drained = operation->drained && descriptor->traits & RN_TRAIT_PLAIN_TCP;
-        if (!drained) direction->ready = true;
+        assert(!operation->satisfied);
+        if (!(direction->drained && descriptor->traits & RN_TRAIT_PLAIN_TCP)) direction->ready = true;
+        direction->drained = false;
         struct rn_waiter *next = rn_wait_queue_claim(machine, &direction->turns);
         direction->taken = next != NULL;
         if (next) successor = next->goroutine;
@@ -37,7 +47,9 @@ static void finish_and_unlock(struct rn_machine *machine, struct rn_operation *o
 static int take_turn(struct rn_machine **machine, struct rn_operation *operation,
                      struct rn_direction *direction) {
     if (rn_unlikely(direction->taken)) {
-        int error = rn_descriptor_wait(machine, operation->descriptor, &direction->turns, operation->ctx, 0);
+        struct rn_waiter *waiter = rn_descriptor_wait_begin(*machine, operation->ctx);
+        int error =
+            rn_descriptor_wait(machine, operation->descriptor, &direction->turns, waiter, operation->ctx);
         if (error) return error;
     }
     direction->taken = true;
@@ -45,8 +57,8 @@ static int take_turn(struct rn_machine **machine, struct rn_operation *operation
     return await_event(machine, operation, operation->ctx);
 }
 
-int rn_operation_begin(struct rn_operation *operation, go_ctx *ctx, go_io io, enum rn_use use) {
-    int error = go_ctx_err(ctx);
+int rn_operation_start(struct rn_operation *operation, go_io io, enum rn_use use) {
+    int error = go_ctx_err(operation->ctx);
     if (error) return error;
     struct rn_machine *machine = rn_enter();
     struct rn_descriptor *descriptor = rn_descriptor_lock(machine, io);
@@ -55,10 +67,9 @@ int rn_operation_begin(struct rn_operation *operation, go_ctx *ctx, go_io io, en
         return -EBADF;
     }
     descriptor->pins++;
-    *operation = (struct rn_operation){.ctx = ctx,
-                                       .descriptor = descriptor,
-                                       .number = rn_token_number(io.opaque),
-                                       .traits = descriptor->traits};
+    operation->descriptor = descriptor;
+    operation->number = rn_token_number(io.opaque);
+    operation->traits = descriptor->traits;
     if (use != RN_USE_NUMBER) {
         error =
             take_turn(&machine, operation, use == RN_USE_READ ? &descriptor->reading : &descriptor->writing);

@@ -22,14 +22,22 @@ struct rn_operation {
     go_ctx *ctx;
     struct rn_descriptor *descriptor;
     struct rn_direction *direction;
+    void *buffer; /* of the next read, if its waits should offer it to the poller; see events.h */
+    size_t size;
     int number;
     uint8_t traits;
-    bool drained; /* the last read seems to have left nothing, which RN_TRAIT_PLAIN_TCP makes certain */
+    bool satisfied; /* the poller has made that read, and its result is still to be taken */
 };
 
 /* Pins the descriptor, and waits for the turn and for a reason to try. On failure there is nothing to end. */
-int rn_operation_begin(struct rn_operation *operation, go_ctx *ctx, go_io io, enum rn_use use);
+int rn_operation_start(struct rn_operation *operation, go_io io, enum rn_use use);
 void rn_operation_end(struct rn_operation *operation);
+
+/* rn_operation_start, with no buffer. */
+RN_INLINE int rn_operation_begin(struct rn_operation *operation, go_ctx *ctx, go_io io, enum rn_use use) {
+    *operation = (struct rn_operation){.ctx = ctx};
+    return rn_operation_start(operation, io, use);
+}
 
 /* Waits for an event. Returns 0, -EBADF or the context's error. */
 int rn_operation_wait(struct rn_operation *operation);

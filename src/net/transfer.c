@@ -1,5 +1,6 @@
 /* Reading and writing, on every kind of descriptor. The helpers are inline for rn_shallow_call's reason. */
 #include "net/address.h"
+#include "net/events.h"
 #include "net/operation.h"
 #include "os/call.h"
 #include "os/io.h"
@@ -15,13 +16,13 @@
 RN_INLINE long read_once(struct rn_operation *operation, void *buffer, size_t size, struct sockaddr *sender,
                          socklen_t *sender_size) {
     size = rn_smaller(size, LARGEST_READ);
-    /* Asking what is left costs half as much as a read that finds nothing, and only a full read needs it. */
-    bool counting = operation->direction->filled && operation->traits & RN_TRAIT_PLAIN_TCP && !sender;
-    bool none_left = false;
     long result;
     do {
-        if (counting) {
-            result = rn_receive_counting(operation->number, buffer, size, &none_left);
+        if (operation->satisfied) {
+            operation->satisfied = false;
+            result = operation->direction->offer;
+        } else if (operation->traits & RN_TRAIT_PLAIN_TCP && !sender) {
+            result = rn_receive_tcp(operation->number, operation->direction, buffer, size);
         } else if (operation->traits & RN_TRAIT_SOCKET || sender) {
             long flags = MSG_DONTWAIT;
             if (operation->traits & RN_TRAIT_MESSAGES) flags |= MSG_TRUNC; /* tells the whole length */
@@ -35,14 +36,12 @@ RN_INLINE long read_once(struct rn_operation *operation, void *buffer, size_t si
         }
     } while (rn_operation_retry(operation, &result));
     rn_note_input(buffer, size, result);
-    operation->direction->filled = result == (long)size;
-    operation->drained = result > 0 && (none_left || result < (long)size);
     return result > (long)size ? -EMSGSIZE : result;
 }
 
 ssize_t go_read(go_ctx *ctx, go_io io, void *buffer, size_t size) {
-    struct rn_operation operation;
-    long result = rn_operation_begin(&operation, ctx, io, size ? RN_USE_READ : RN_USE_NUMBER);
+    struct rn_operation operation = {.ctx = ctx, .buffer = buffer, .size = size};
+    long result = rn_operation_start(&operation, io, size ? RN_USE_READ : RN_USE_NUMBER);
     if (result) return result;
     if (size) result = read_once(&operation, buffer, size, NULL, NULL);
     rn_operation_end(&operation);
@@ -51,7 +50,9 @@ ssize_t go_read(go_ctx *ctx, go_io io, void *buffer, size_t size) {
 
 RN_INLINE int fill(struct rn_operation *operation, char *buffer, size_t size, size_t *done) {
     while (*done < size) {
-        long result = read_once(operation, buffer + *done, size - *done, NULL, NULL);
+        operation->buffer = buffer + *done;
+        operation->size = size - *done;
+        long result = read_once(operation, operation->buffer, operation->size, NULL, NULL);
         if (result <= 0) return result ? (int)result : -ENODATA;
         *done += (size_t)result;
     }
@@ -59,9 +60,9 @@ RN_INLINE int fill(struct rn_operation *operation, char *buffer, size_t size, si
 }
 
 int go_read_full(go_ctx *ctx, go_io io, void *buffer, size_t size, size_t *done) {
-    struct rn_operation operation;
+    struct rn_operation operation = {.ctx = ctx, .buffer = buffer, .size = size};
     size_t total = 0;
-    int error = rn_operation_begin(&operation, ctx, io, size ? RN_USE_READ : RN_USE_NUMBER);
+    int error = rn_operation_start(&operation, io, size ? RN_USE_READ : RN_USE_NUMBER);
     if (!error) {
         error = fill(&operation, buffer, size, &total);
         rn_operation_end(&operation);

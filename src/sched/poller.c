@@ -38,11 +38,10 @@ static void receive(struct rn_epoll_batch *batch, int64_t deadline) {
 }
 
 void rn_poller_dispatch(struct rn_machine *machine, const struct rn_epoll_batch *batch) {
-    rn_poll_handler *handler = atomic_load(&poller.handler);
-    if (batch->count > 0) rn_start_sharing(machine);
+    if (batch->count == 0) return;
+    rn_start_sharing(machine);
     machine->errand = RN_ERRAND_POLLER;
-    for (int i = 0; i < batch->count; i++)
-        handler(machine, batch->events[i].data.u64, batch->events[i].events);
+    atomic_load (&poller.handler)(machine, batch);
     machine->errand = RN_ERRAND_NONE;
 }
 

@@ -11,9 +11,9 @@
 
 /*
  * Called inside, sharing, with no lock held and perhaps no P; it wakes with rn_ready_last. An event can
- * arrive after its descriptor was removed, so `token` must not be a pointer to anything that is ever freed.
+ * arrive after its descriptor was removed, so a token must not be a pointer to anything that is ever freed.
  */
-typedef void rn_poll_handler(struct rn_machine *machine, uint64_t token, uint32_t events);
+typedef void rn_poll_handler(struct rn_machine *machine, const struct rn_epoll_batch *batch);
 
 /* Does nothing if it is open. Returns 0 or a negative errno. */
 int rn_poller_open(struct rn_machine *machine, rn_poll_handler *handler);
