@@ -5,6 +5,7 @@
 #include "sched/handshake.h"
 #include "sched/machine.h"
 #include "sched/poller.h"
+#include "sched/relief.h"
 #include "sched/timer.h"
 
 /* Under the scheduler lock. */
@@ -19,12 +20,15 @@ static RN_FORGETTABLE _Atomic(struct rn_machine *) napper;
 
 bool rn_sentry_is_polling(void) { return rn_load(&sentry.polling); }
 
-bool rn_any_queue_has_work(void) {
+static bool work_is_queued(const struct rn_processor *ignored) {
     for (int id = 0; id < rn_processor_count(); id++) {
-        if (rn_runqueue_has_work(&rn_processors.all[id]->queue)) return true;
+        struct rn_processor *processor = rn_processors.all[id];
+        if (processor != ignored && rn_runqueue_has_work(&processor->queue)) return true;
     }
     return rn_global_length() > 0;
 }
+
+bool rn_any_queue_has_work(void) { return work_is_queued(NULL); }
 
 size_t rn_queued_goroutine_count(void) {
     size_t count = rn_global_length();
@@ -46,27 +50,28 @@ void rn_start_searching(struct rn_machine *machine) {
 
 void rn_leave_searchers(struct rn_machine *machine) {
     if (machine->searching) atomic_fetch_sub(&rn_scheduler.idle, RN_ONE_SEARCHER);
-    machine->searching = false;
+    machine->searching = machine->keeps_batch = false;
     atomic_thread_fence(memory_order_seq_cst); /* pairs with rn_wake_for_global_work and rn_cover */
 }
 
 /* Virtual time passes only while someone searches. */
-static bool work_needs_searcher(void) {
+static bool work_needs_searcher(const struct rn_processor *ignored) {
     return rn_searcher_is_needed() &&
-           (rn_any_queue_has_work() || (rn_seam && rn_timers_next_wake() != RN_NEVER));
+           (work_is_queued(ignored) || (rn_seam && rn_timers_next_wake() != RN_NEVER));
 }
 
 /* The monitor's next look would be too late to find a sentry. */
 static bool sentry_is_urgent(void) {
-    if (rn_poller_needs_sentry()) return true;
+    if (rn_relief_needs_sentry()) return true;
     int64_t wake_at = rn_timers_next_wake();
     return wake_at != RN_NEVER && wake_at - rn_now() < RN_SENTRY_HORIZON;
 }
 
 void rn_stop_searching(struct rn_machine *machine) {
     if (!machine->searching) return;
+    struct rn_processor *unaided = machine->keeps_batch ? rn_held(machine) : NULL;
     rn_leave_searchers(machine);
-    if (work_needs_searcher()) {
+    if (work_needs_searcher(unaided)) {
         rn_call_searcher(machine);
     } else if (rn_searcher_is_needed() && sentry_is_urgent()) {
         rn_cover(machine);
@@ -74,11 +79,17 @@ void rn_stop_searching(struct rn_machine *machine) {
 }
 
 void rn_wake_for_any_work(struct rn_machine *machine) {
-    if (work_needs_searcher()) {
+    if (work_needs_searcher(NULL)) {
         rn_call_searcher(machine);
     } else {
         rn_cover(machine);
     }
+}
+
+void rn_wake_for_missed_work(struct rn_machine *monitor, int64_t now) {
+    if (rn_relief_keeps_up(now) && !sentry_is_urgent()) return;
+    if (rn_searcher_is_needed() && rn_any_queue_has_work()) rn_call_searcher(monitor);
+    rn_cover(monitor);
 }
 
 struct rn_machine *rn_enlist_idle_machine(void) {
@@ -209,7 +220,7 @@ static void find_duty(struct rn_machine *machine) {
         rn_increase(&rn_scheduler.wanted_machines, -1);
         machine->searching = true; /* it was counted when it was called for */
         search_again(machine);
-    } else if (work_needs_searcher()) {
+    } else if (work_needs_searcher(NULL)) {
         search_again(machine);
     } else if (review_sentry()) {
         stand_sentry(machine);

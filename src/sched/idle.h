@@ -7,7 +7,8 @@
  *
  * Work in the global queue is never missed: its producer stores, fences and reads `rn_scheduler.idle`, while
  * a machine that gives up changes that word, fences and reads the queue. Local work skips the fence. Its P is
- * running, so a missed wake-up only delays help, until the monitor's next look.
+ * running, so a missed wake-up only delays help, until the monitor's next look. A searcher that stops for a
+ * small batch of input may leave its own queue to that look too (relief.h).
  *
  * While a P is idle, one machine without a P, the sentry, sleeps until the earliest timer, in the poller if
  * that is open. All other machines without work sleep on the idle list. A machine that runs a goroutine will
@@ -40,6 +41,9 @@ void rn_wake_for_processor(struct rn_machine *machine, struct rn_processor *proc
 
 /* If a P is idle, sees to it that someone is watching the earliest timer and the poller. */
 void rn_cover(struct rn_machine *machine);
+
+/* For the monitor, once a look: finds the searcher or the sentry that others have left to it. */
+void rn_wake_for_missed_work(struct rn_machine *monitor, int64_t now);
 
 bool rn_any_queue_has_work(void);
 /* An estimate, without those in `runnext`. */

@@ -3,13 +3,13 @@
 #include "sched/fatal.h"
 #include "sched/handshake.h"
 #include "sched/idle.h"
+#include "sched/relief.h"
 #include "sched/seam.h"
 
 static RN_FORGETTABLE struct {
     struct rn_lock lock; /* for opening */
     struct rn_epoll epoll;
     _Atomic(rn_poll_handler *) handler; /* set, after `epoll`, when it is open */
-    _Atomic bool needs_sentry;
     _Alignas(RN_CACHE_LINE) _Atomic int64_t last_check;
 } poller;
 
@@ -43,6 +43,9 @@ void rn_poller_dispatch(struct rn_machine *machine, const struct rn_epoll_batch 
     machine->errand = RN_ERRAND_POLLER;
     atomic_load (&poller.handler)(machine, batch);
     machine->errand = RN_ERRAND_NONE;
+    if (!machine->searching || !rn_held(machine)) return;
+    uint32_t woken = rn_runqueue_length(&rn_held(machine)->queue);
+    machine->keeps_batch = woken > 0 && rn_relief_is_needless(woken);
 }
 
 /* Not inlined, so that a goroutine's stack holds the batch only while it is needed. */
@@ -58,19 +61,15 @@ void rn_poller_check(struct rn_machine *machine, int64_t now) {
     collect(machine);
 }
 
+bool rn_poller_is_unattended(int64_t since) {
+    return rn_poller_is_open() && !rn_sentry_is_polling() && rn_load(&poller.last_check) < since;
+}
+
 bool rn_poller_is_neglected(int64_t since) {
-    return rn_poller_is_open() && !rn_sentry_is_polling() && rn_load(&poller.last_check) < since &&
-           rn_epoll_has_events(&poller.epoll);
+    return rn_poller_is_unattended(since) && rn_epoll_has_events(&poller.epoll);
 }
 
-bool rn_poller_needs_sentry(void) { return rn_load(&poller.needs_sentry); }
-
-void rn_poller_review(int64_t now) {
-    enum { TOLERABLE_DELAY = 100 * RN_MICROSECOND, MEMORY = RN_SECOND };
-    static RN_FORGETTABLE int64_t needed_until;
-    if (rn_searcher_is_needed() && rn_poller_is_neglected(now - TOLERABLE_DELAY)) needed_until = now + MEMORY;
-    if (rn_poller_needs_sentry() != (now < needed_until)) rn_store(&poller.needs_sentry, now < needed_until);
-}
+int64_t rn_poller_last_check(void) { return rn_load(&poller.last_check); }
 
 void rn_poller_wait(struct rn_machine *machine, struct rn_epoll_batch *batch, int64_t deadline) {
     rn_rest(machine);

@@ -26,12 +26,12 @@ bool rn_poller_is_open(void);
 /* Dispatches what is ready now, unless the sentry is watching. Starts sharing if there is anything. */
 void rn_poller_check(struct rn_machine *machine, int64_t now);
 
-/* For the monitor: events are waiting, and nobody has looked since `since`. */
+/* For the monitor: nobody has looked since `since`; and for the second, events are waiting too. */
+bool rn_poller_is_unattended(int64_t since);
 bool rn_poller_is_neglected(int64_t since);
 
-/* Events have lately waited while a P was idle, which the monitor finds out with the second. */
-bool rn_poller_needs_sentry(void);
-void rn_poller_review(int64_t now);
+/* When someone last looked. */
+int64_t rn_poller_last_check(void);
 
 /* For the sentry. It waits outside the library. */
 void rn_poller_wait(struct rn_machine *machine, struct rn_epoll_batch *batch, int64_t deadline);

@@ -204,6 +204,7 @@ struct rn_machine {
     struct rn_stack *pinned[2];                     /* see guard.h */
     _Atomic bool resting;       /* outside, but asleep in the library rather than in user code */
     bool searching;             /* counted as searching for work */
+    bool keeps_batch;           /* its search has found input that it needs no help with; see relief.h */
     bool announced;             /* between go_blocking_begin and go_blocking_end */
     uint8_t errand;             /* enum rn_errand */
     int64_t patient_steal_time; /* see steal.c */
