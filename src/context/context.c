@@ -50,8 +50,8 @@ static void start_expiry(struct rn_machine *machine, struct rn_timer *timer, int
 }
 
 /* The timer starts before the context is linked, because from then on a canceller may stop it. */
-static go_ctx *make_expiring(struct rn_machine *machine, go_ctx *parent, int64_t now, int64_t deadline,
-                             int cause) {
+RN_INLINE go_ctx *make_expiring(struct rn_machine *machine, go_ctx *parent, int64_t now, int64_t deadline,
+                                int cause) {
     go_ctx *ctx = rn_context_make(machine, parent, sizeof *ctx);
     ctx->expiry_cause = cause ? cause : -ETIMEDOUT;
     if (deadline < ctx->deadline) {
@@ -59,7 +59,7 @@ static go_ctx *make_expiring(struct rn_machine *machine, go_ctx *parent, int64_t
         ctx->timer.fire = start_expiry;
         if (deadline > now) rn_timer_start(machine, &ctx->timer, now, deadline - now);
     }
-    rn_context_attach(machine, ctx);
+    if (parent) rn_context_attach(machine, ctx);
     if (deadline <= now) (void)rn_context_end(machine, ctx, -ETIMEDOUT, ctx->expiry_cause, false);
     return ctx;
 }

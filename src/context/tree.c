@@ -3,7 +3,6 @@
 #include "context/tree.h"
 
 #include "chan/channel.h"
-#include "sched/pool.h"
 #include "sched/sanitizer.h"
 
 #include <string.h>
@@ -28,7 +27,7 @@ static void link_child(go_ctx *child) {
     brood->last = child;
 }
 
-static void unlink_child(go_ctx *child) {
+RN_INLINE void unlink_child(go_ctx *child) {
     struct rn_brood *brood = child->brood;
     if (child->next == child) return;
     *(child->next ? &child->next->previous : &brood->last) = child->previous;
@@ -38,26 +37,6 @@ static void unlink_child(go_ctx *child) {
         atomic_store_explicit(&brood->first, child->next, memory_order_release); /* for retain_first */
     }
     child->next = child;
-}
-
-go_ctx *rn_context_make(struct rn_machine *machine, go_ctx *parent, size_t size) {
-    rn_refuse_released(parent && parent->size == 0, "context");
-    go_ctx *ctx = rn_allocate(machine, size);
-    ctx->own = (struct rn_brood){.count = 1};
-    ctx->waiters = (struct rn_wait_queue){.last = NULL};
-    ctx->next = ctx;
-    rn_store(&ctx->error, 0);
-    rn_store(&ctx->done, NULL);
-    rn_store(&ctx->shards, NULL);
-    ctx->parent = parent;
-    ctx->follows = parent != NULL;
-    ctx->deadline = parent ? parent->deadline : RN_NEVER;
-    ctx->size = size;
-    ctx->on_cancel = NULL;
-    ctx->key = NULL;
-    ctx->destroy = NULL;
-    rn_timer_prepare(&ctx->timer, NULL, 0);
-    return ctx;
 }
 
 /* Under the parent's lock. */
@@ -202,7 +181,7 @@ static RN_NOINLINE void fold_shards(struct rn_machine *machine, go_ctx *ctx) {
 }
 
 /* These three drop a reference, and return whether it was the last. */
-static bool drop_and_unlock(struct rn_machine *machine, go_ctx *ctx) {
+RN_INLINE bool drop_and_unlock(struct rn_machine *machine, go_ctx *ctx) {
     rn_refuse_released(ctx->own.count == 0, "context");
     if (--ctx->own.count == 0 && rn_load(&ctx->shards) && !ctx->own.folded) fold_shards(machine, ctx);
     bool last = ctx->own.count == 0;
@@ -210,12 +189,12 @@ static bool drop_and_unlock(struct rn_machine *machine, go_ctx *ctx) {
     return last;
 }
 
-static bool drop(struct rn_machine *machine, go_ctx *ctx) {
+RN_INLINE bool drop(struct rn_machine *machine, go_ctx *ctx) {
     rn_lock(machine, &ctx->own.lock);
     return drop_and_unlock(machine, ctx);
 }
 
-static bool drop_parent(struct rn_machine *machine, go_ctx *ctx) {
+RN_INLINE bool drop_parent(struct rn_machine *machine, go_ctx *ctx) {
     struct rn_brood *brood = ctx->brood;
     rn_edge_release(&ctx->parent->value);
     rn_lock(machine, &brood->lock);
@@ -227,12 +206,22 @@ static bool drop_parent(struct rn_machine *machine, go_ctx *ctx) {
     return folded && drop(machine, ctx->parent);
 }
 
+/* Without a reference, only its channel, its waiters and its value's destructor can see that it has ended. */
+RN_INLINE void end_unreferenced(struct rn_machine *machine, go_ctx *ctx) {
+    if (rn_load(&ctx->done) || rn_wait_queue_first(&ctx->waiters) || ctx->destroy) {
+        (void)rn_context_end(machine, ctx, -ECANCELED, -ECANCELED, false);
+        return;
+    }
+    rn_store(&ctx->error, -ECANCELED);
+    if (ctx->timer.fire) (void)rn_timer_stop(machine, &ctx->timer);
+}
+
 /* A child's value goes before its parent's, to which it may refer. */
 struct rn_machine *rn_context_release(struct rn_machine *machine, go_ctx *ctx) {
     rn_edge_release(&ctx->value);
     for (bool last = drop(machine, ctx); last;) {
         rn_edge_acquire(&ctx->value);
-        if (!rn_load(&ctx->error)) (void)rn_context_end(machine, ctx, -ECANCELED, -ECANCELED, false);
+        if (!rn_load(&ctx->error)) end_unreferenced(machine, ctx);
         if (ctx->destroy) {
             rn_leave(machine);
             ctx->destroy(ctx->value);
@@ -244,7 +233,11 @@ struct rn_machine *rn_context_release(struct rn_machine *machine, go_ctx *ctx) {
         if (rn_load(&ctx->shards)) rn_free(machine, rn_load(&ctx->shards), SHARD_BYTES);
         size_t size = ctx->size;
         ctx->size = 0;
-        rn_free(machine, ctx, size);
+        if (rn_likely(size == sizeof *ctx)) {
+            rn_free(machine, ctx, sizeof *ctx); /* with its size class worked out already */
+        } else {
+            rn_free(machine, ctx, size);
+        }
         ctx = parent;
     }
     return machine;

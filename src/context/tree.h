@@ -14,6 +14,7 @@
 #ifndef RN_CONTEXT_TREE_H
 #define RN_CONTEXT_TREE_H
 
+#include "sched/pool.h"
 #include "sched/timer.h"
 #include "sched/wait.h"
 
@@ -61,7 +62,25 @@ struct go_ctx {
 };
 
 /* A context of `size` bytes, with one reference and its parent's deadline. Fill it in and then attach it. */
-go_ctx *rn_context_make(struct rn_machine *machine, go_ctx *parent, size_t size);
+RN_INLINE go_ctx *rn_context_make(struct rn_machine *machine, go_ctx *parent, size_t size) {
+    rn_refuse_released(parent && parent->size == 0, "context");
+    go_ctx *ctx = rn_allocate(machine, size);
+    ctx->own = (struct rn_brood){.count = 1};
+    ctx->waiters = (struct rn_wait_queue){.last = NULL};
+    ctx->next = ctx;
+    rn_store(&ctx->error, 0);
+    rn_store(&ctx->done, NULL);
+    rn_store(&ctx->shards, NULL);
+    ctx->parent = parent;
+    ctx->follows = parent != NULL;
+    ctx->deadline = parent ? parent->deadline : RN_NEVER;
+    ctx->size = size;
+    ctx->on_cancel = NULL;
+    ctx->key = NULL;
+    ctx->destroy = NULL;
+    rn_timer_prepare(&ctx->timer, NULL, 0);
+    return ctx;
+}
 
 /* Makes it a child of its parent, which may end it at once. */
 void rn_context_attach(struct rn_machine *machine, go_ctx *ctx);

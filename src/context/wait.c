@@ -1,6 +1,5 @@
 #include "context/wait.h"
 
-#include "context/tree.h"
 #include "sched/pool.h"
 
 int rn_park_watching(struct rn_machine **machine_pointer, go_ctx *ctx) {

@@ -2,12 +2,12 @@
 #ifndef RN_CONTEXT_WAIT_H
 #define RN_CONTEXT_WAIT_H
 
-#include "sched/wait.h"
+#include "context/tree.h"
 
-#include <runnext/context.h>
-
-/* go_ctx_err is safe inside the library too, with no lock held. */
-RN_INLINE int rn_context_error(go_ctx *ctx) { return ctx ? go_ctx_err(ctx) : 0; }
+/* go_ctx_err, with no call in the usual case. Both are safe inside the library too, with no lock held. */
+RN_INLINE int rn_context_error(go_ctx *ctx) {
+    return rn_unlikely(rn_seam || (ctx && rn_load(&ctx->error))) ? go_ctx_err(ctx) : 0;
+}
 
 int rn_park_watching(struct rn_machine **machine, go_ctx *ctx);
 

@@ -1,32 +1,23 @@
 #include "net/descriptor.h"
 
-#include "context/wait.h"
 #include "net/events.h"
 #include "os/call.h"
 #include "os/io.h"
 #include "os/memory.h"
 #include "sched/fatal.h"
 #include "sched/poller.h"
-#include "sched/queues.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#define BLOCK_LENGTH 4096
 #define OWNED_EVENTS (EPOLLIN | EPOLLOUT | EPOLLPRI | EPOLLRDHUP | EPOLLET)
 
-static _Atomic(struct rn_descriptor *) blocks[RN_DESCRIPTOR_LIMIT / BLOCK_LENGTH];
-
-/* The acquire pairs with the exchange in make_record. */
-struct rn_descriptor *rn_descriptor_find(int number) {
-    struct rn_descriptor *block = atomic_load_explicit(&blocks[number / BLOCK_LENGTH], memory_order_acquire);
-    return block ? &block[number % BLOCK_LENGTH] : NULL;
-}
+_Atomic(struct rn_descriptor *) rn_descriptor_blocks[RN_DESCRIPTOR_LIMIT / RN_DESCRIPTORS_PER_BLOCK];
 
 void rn_descriptors_forget(void) {
-    for (size_t index = 0; index < rn_count_of(blocks); index++) {
-        if (rn_load(&blocks[index])) rn_store(&blocks[index], NULL);
+    for (size_t index = 0; index < rn_count_of(rn_descriptor_blocks); index++) {
+        if (rn_load(&rn_descriptor_blocks[index])) rn_store(&rn_descriptor_blocks[index], NULL);
     }
 }
 
@@ -34,10 +25,11 @@ void rn_descriptors_forget(void) {
 static int make_record(struct rn_machine *machine, int number) {
     if ((uint64_t)number >= RN_DESCRIPTOR_LIMIT) return -EMFILE;
     if (!rn_descriptor_find(number)) {
-        struct rn_descriptor *block = rn_map(BLOCK_LENGTH * sizeof *block), *none = NULL;
+        struct rn_descriptor *block = rn_map(RN_DESCRIPTORS_PER_BLOCK * sizeof *block), *none = NULL;
         if (!block) return -ENOMEM;
-        if (!atomic_compare_exchange_strong(&blocks[number / BLOCK_LENGTH], &none, block)) {
-            rn_unmap(block, BLOCK_LENGTH * sizeof *block);
+        if (!atomic_compare_exchange_strong(&rn_descriptor_blocks[number / RN_DESCRIPTORS_PER_BLOCK], &none,
+                                            block)) {
+            rn_unmap(block, RN_DESCRIPTORS_PER_BLOCK * sizeof *block);
         }
     }
     return rn_poller_open(machine, rn_handle_events);
@@ -55,36 +47,6 @@ static void next_generation(struct rn_machine *machine, struct rn_descriptor *de
                             struct rn_wake_list *woken) {
     descriptor->token = next_token(descriptor, number);
     rn_wait_queue_claim_all(machine, &descriptor->watchers, woken);
-}
-
-struct rn_descriptor *rn_descriptor_lock(struct rn_machine *machine, go_io io) {
-    struct rn_descriptor *descriptor = rn_descriptor_find(rn_token_number(io.opaque));
-    if (!descriptor) return NULL;
-    rn_lock(machine, &descriptor->lock);
-    if (rn_likely(descriptor->ownership == RN_OWNED && descriptor->token == io.opaque)) return descriptor;
-    rn_unlock(&descriptor->lock);
-    return NULL;
-}
-
-void rn_descriptor_unpin_and_unlock(struct rn_machine *machine, struct rn_descriptor *descriptor) {
-    assert(descriptor->pins > 0 && descriptor->ownership != RN_FOREIGN);
-    struct rn_goroutine *closer = --descriptor->pins == 0 ? descriptor->closer : NULL;
-    rn_unlock(&descriptor->lock);
-    if (closer) rn_ready(machine, closer);
-}
-
-int rn_descriptor_wait(struct rn_machine **machine, struct rn_descriptor *descriptor,
-                       struct rn_wait_queue *queue, struct rn_waiter *waiter, go_ctx *ctx) {
-    assert(waiter->contested == (ctx != NULL));
-    rn_wait_queue_push(queue, waiter);
-    rn_unlock(&descriptor->lock);
-    rn_expect_outside(*machine, 1);
-    int error = rn_park_with_context(machine, ctx);
-    rn_expect_outside(*machine, -1);
-    rn_warm_successors(*machine);
-    rn_lock(*machine, &descriptor->lock);
-    rn_wait_queue_remove(queue, waiter);
-    return error;
 }
 
 /* Owning and closing. */

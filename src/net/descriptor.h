@@ -12,11 +12,13 @@
 #ifndef RN_NET_DESCRIPTOR_H
 #define RN_NET_DESCRIPTOR_H
 
-#include "sched/wait.h"
+#include "context/wait.h"
+#include "sched/queues.h"
 
 #include <runnext/io.h>
 
 #define RN_DESCRIPTOR_LIMIT (UINT64_C(1) << 26)
+#define RN_DESCRIPTORS_PER_BLOCK 4096
 
 enum rn_ownership { RN_FOREIGN, RN_OWNED, RN_CLOSING };
 
@@ -61,14 +63,33 @@ struct rn_descriptor {
 
 RN_INLINE int rn_token_number(uint64_t token) { return (int)(token % RN_DESCRIPTOR_LIMIT); }
 
-/* NULL if no descriptor near that number has been used. */
-struct rn_descriptor *rn_descriptor_find(int number);
+extern RN_HIDDEN _Atomic(struct rn_descriptor *)
+    rn_descriptor_blocks[RN_DESCRIPTOR_LIMIT / RN_DESCRIPTORS_PER_BLOCK];
+
+/* NULL if no number near it has been used. The acquire pairs with the exchange in make_record. */
+RN_INLINE struct rn_descriptor *rn_descriptor_find(int number) {
+    struct rn_descriptor *block =
+        atomic_load_explicit(&rn_descriptor_blocks[number / RN_DESCRIPTORS_PER_BLOCK], memory_order_acquire);
+    return block ? &block[number % RN_DESCRIPTORS_PER_BLOCK] : NULL;
+}
 
 /* Returns the record of an open descriptor, locked, or NULL. */
-struct rn_descriptor *rn_descriptor_lock(struct rn_machine *machine, go_io io);
+RN_INLINE struct rn_descriptor *rn_descriptor_lock(struct rn_machine *machine, go_io io) {
+    struct rn_descriptor *descriptor = rn_descriptor_find(rn_token_number(io.opaque));
+    if (!descriptor) return NULL;
+    rn_lock(machine, &descriptor->lock);
+    if (rn_likely(descriptor->ownership == RN_OWNED && descriptor->token == io.opaque)) return descriptor;
+    rn_unlock(&descriptor->lock);
+    return NULL;
+}
 
 /* Drops a pin and the lock. */
-void rn_descriptor_unpin_and_unlock(struct rn_machine *machine, struct rn_descriptor *descriptor);
+RN_INLINE void rn_descriptor_unpin_and_unlock(struct rn_machine *machine, struct rn_descriptor *descriptor) {
+    assert(descriptor->pins > 0 && descriptor->ownership != RN_FOREIGN);
+    struct rn_goroutine *closer = --descriptor->pins == 0 ? descriptor->closer : NULL;
+    rn_unlock(&descriptor->lock);
+    if (closer) rn_ready(machine, closer);
+}
 
 RN_INLINE struct rn_waiter *rn_descriptor_wait_begin(struct rn_machine *machine, go_ctx *ctx) {
     return ctx ? rn_wait_begin_contested(machine, RN_WAIT_NETWORK) : rn_wait_begin(machine, RN_WAIT_NETWORK);
@@ -76,8 +97,19 @@ RN_INLINE struct rn_waiter *rn_descriptor_wait_begin(struct rn_machine *machine,
 
 /* With the lock held, before and after: waits in one of the record's queues. Returns 0 or the context's
  * error. */
-int rn_descriptor_wait(struct rn_machine **machine, struct rn_descriptor *descriptor,
-                       struct rn_wait_queue *queue, struct rn_waiter *waiter, go_ctx *ctx);
+RN_INLINE int rn_descriptor_wait(struct rn_machine **machine, struct rn_descriptor *descriptor,
+                                 struct rn_wait_queue *queue, struct rn_waiter *waiter, go_ctx *ctx) {
+    assert(waiter->contested == (ctx != NULL));
+    rn_wait_queue_push(queue, waiter);
+    rn_unlock(&descriptor->lock);
+    rn_expect_outside(*machine, 1);
+    int error = rn_park_with_context(machine, ctx);
+    rn_expect_outside(*machine, -1);
+    rn_warm_successors(*machine);
+    rn_lock(*machine, &descriptor->lock);
+    rn_wait_queue_remove(queue, waiter);
+    return error;
+}
 
 /* Called outside. Takes over a descriptor that the library has just made in non-blocking mode. Closes it on
  * failure. */

@@ -28,14 +28,15 @@ static struct rn_waiter *wake_users(struct rn_machine *machine, struct rn_descri
 }
 
 /* Returns the number of bytes that it read. */
-RN_INLINE long handle_event(struct rn_machine *machine, uint64_t token, uint32_t events, bool may_read) {
-    struct rn_descriptor *descriptor = rn_descriptor_find(rn_token_number(token));
+RN_INLINE long handle_event(struct rn_machine *machine, struct rn_descriptor *descriptor,
+                            struct epoll_event event, bool may_read) {
+    uint64_t token = event.data.u64;
     struct rn_direction *reading = &descriptor->reading;
     struct rn_wake_list woken = {0};
     struct rn_waiter *reader = NULL;
     rn_lock(machine, &descriptor->lock);
     if (descriptor->ownership == RN_OWNED && descriptor->token == token) {
-        reader = wake_users(machine, descriptor, events, &woken);
+        reader = wake_users(machine, descriptor, event.events, &woken);
     } else if (token < RN_DESCRIPTOR_LIMIT) {
         /* The event has disarmed it for all of them. Those that it was not for will arm it again. */
         rn_wait_queue_claim_all(machine, &descriptor->watchers, &woken);
@@ -58,21 +59,24 @@ RN_INLINE long handle_event(struct rn_machine *machine, uint64_t token, uint32_t
     return result > 0 ? result : 0;
 }
 
-static struct rn_descriptor *descriptor_at(const struct rn_epoll_batch *batch, int index) {
-    return rn_descriptor_find(rn_token_number(batch->events[index].data.u64));
+/* Starts to fetch the record of an event, if the batch has that many. */
+RN_INLINE struct rn_descriptor *approach(const struct rn_epoll_batch *batch, int index) {
+    if (index >= batch->count) return NULL;
+    struct rn_descriptor *descriptor = rn_descriptor_find(rn_token_number(batch->events[index].data.u64));
+    rn_prefetch(descriptor, sizeof *descriptor);
+    return descriptor;
 }
 
-/* Descriptors and their readers were often last used on another core, so they are fetched ahead. */
+/* Records and their readers were often last used on another core, so they are fetched ahead. */
 void rn_handle_events(struct rn_machine *machine, const struct rn_epoll_batch *batch) {
+    struct rn_descriptor *current = approach(batch, 0), *next = approach(batch, 1);
     long bytes = 0;
-    for (int i = 0; i < batch->count && i < 2; i++)
-        rn_prefetch(descriptor_at(batch, i), sizeof(struct rn_descriptor));
     for (int i = 0; i < batch->count; i++) {
-        if (i + 2 < batch->count) rn_prefetch(descriptor_at(batch, i + 2), sizeof(struct rn_descriptor));
-        struct rn_waiter *coming =
-            i + 1 < batch->count ? rn_wait_queue_first(&descriptor_at(batch, i + 1)->reading.poll) : NULL;
-        if (coming) rn_prefetch(rn_container_of(coming, struct rn_goroutine, waiter), 2 * RN_CACHE_LINE);
-        const struct epoll_event *event = &batch->events[i];
-        bytes += handle_event(machine, event->data.u64, event->events, bytes < MOST_BYTES_PER_BATCH);
+        struct rn_descriptor *after_next = approach(batch, i + 2);
+        struct rn_waiter *reader = next ? rn_wait_queue_first(&next->reading.poll) : NULL;
+        if (reader) rn_prefetch(rn_container_of(reader, struct rn_goroutine, waiter), 2 * RN_CACHE_LINE);
+        bytes += handle_event(machine, current, batch->events[i], bytes < MOST_BYTES_PER_BATCH);
+        current = next;
+        next = after_next;
     }
 }

@@ -6,29 +6,35 @@
 
 const char rn_io_order;
 
-static int await_event(struct rn_machine **machine, struct rn_operation *operation, go_ctx *ctx) {
+static int park_for_event(struct rn_machine **machine, struct rn_operation *operation, go_ctx *ctx) {
+    struct rn_direction *direction = operation->direction;
+    struct rn_waiter *waiter = rn_descriptor_wait_begin(*machine, ctx);
+    if (operation->buffer && rn_may_offer(waiter->goroutine, operation->buffer, operation->size)) {
+        waiter->has_element = true;
+        waiter->element = operation->buffer;
+        direction->offer = (int32_t)operation->size;
+    }
+    int error = rn_descriptor_wait(machine, operation->descriptor, &direction->poll, waiter, ctx);
+    operation->satisfied = waiter->satisfied;
+    assert(!(operation->satisfied && error));
+    return error;
+}
+
+RN_INLINE int await_event(struct rn_machine **machine, struct rn_operation *operation, go_ctx *ctx) {
     struct rn_descriptor *descriptor = operation->descriptor;
     struct rn_direction *direction = operation->direction;
     assert(direction->taken && !rn_wait_queue_first(&direction->poll));
     int error = 0;
     if (!direction->ready && descriptor->ownership == RN_OWNED) {
-        struct rn_waiter *waiter = rn_descriptor_wait_begin(*machine, ctx);
-        if (operation->buffer && rn_may_offer(waiter->goroutine, operation->buffer, operation->size)) {
-            waiter->has_element = true;
-            waiter->element = operation->buffer;
-            direction->offer = (int32_t)operation->size;
-        }
-        error = rn_descriptor_wait(machine, descriptor, &direction->poll, waiter, ctx);
-        operation->satisfied = waiter->satisfied;
-        assert(!(operation->satisfied && error));
-        if (operation->satisfied) return 0; /* even after a close, and `ready` tells of later events */
+        error = park_for_event(machine, operation, ctx);
+        if (operation->satisfied) return 0; /* even after a close; and `ready` is about later events */
     }
     direction->ready = false;
     return descriptor->ownership == RN_OWNED ? error : -EBADF;
 }
 
 /* The turn goes straight to the next in line. After a close, each finds that out and passes it on. */
-static void finish_and_unlock(struct rn_machine *machine, struct rn_operation *operation) {
+RN_INLINE void finish_and_unlock(struct rn_machine *machine, struct rn_operation *operation) {
     struct rn_descriptor *descriptor = operation->descriptor;
     struct rn_direction *direction = operation->direction;
     struct rn_goroutine *successor = NULL;
@@ -44,12 +50,16 @@ static void finish_and_unlock(struct rn_machine *machine, struct rn_operation *o
     if (successor) rn_ready(machine, successor);
 }
 
+static RN_NOINLINE int park_for_turn(struct rn_machine **machine, struct rn_operation *operation,
+                                     struct rn_direction *direction) {
+    struct rn_waiter *waiter = rn_descriptor_wait_begin(*machine, operation->ctx);
+    return rn_descriptor_wait(machine, operation->descriptor, &direction->turns, waiter, operation->ctx);
+}
+
 static int take_turn(struct rn_machine **machine, struct rn_operation *operation,
                      struct rn_direction *direction) {
     if (rn_unlikely(direction->taken)) {
-        struct rn_waiter *waiter = rn_descriptor_wait_begin(*machine, operation->ctx);
-        int error =
-            rn_descriptor_wait(machine, operation->descriptor, &direction->turns, waiter, operation->ctx);
+        int error = park_for_turn(machine, operation, direction);
         if (error) return error;
     }
     direction->taken = true;
@@ -58,7 +68,7 @@ static int take_turn(struct rn_machine **machine, struct rn_operation *operation
 }
 
 int rn_operation_start(struct rn_operation *operation, go_io io, enum rn_use use) {
-    int error = go_ctx_err(operation->ctx);
+    int error = rn_context_error(operation->ctx);
     if (error) return error;
     struct rn_machine *machine = rn_enter();
     struct rn_descriptor *descriptor = rn_descriptor_lock(machine, io);

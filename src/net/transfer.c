@@ -71,23 +71,6 @@ int go_read_full(go_ctx *ctx, go_io io, void *buffer, size_t size, size_t *done)
     return error;
 }
 
-/* Copying a short message together is cheaper than having the kernel fetch its pieces. */
-static RN_NOINLINE long send_pieces(int number, const struct iovec *pieces, size_t count) {
-    char joined[512];
-    size_t length = 0, taken = 0;
-    for (; taken < count && pieces[taken].iov_len <= sizeof joined - length; taken++)
-        length += pieces[taken].iov_len;
-    if (taken < count) {
-        struct msghdr message = {.msg_iov = (struct iovec *)(uintptr_t)pieces, .msg_iovlen = count};
-        return rn_shallow_call(SYS_sendmsg, (long)number, &message, SEND_FLAGS);
-    }
-    char *end = joined;
-    for (size_t i = 0; i < count; i++) {
-        if (pieces[i].iov_len > 0) end = mempcpy(end, pieces[i].iov_base, pieces[i].iov_len);
-    }
-    return rn_shallow_call(SYS_sendto, (long)number, joined, length, SEND_FLAGS, NULL, 0L);
-}
-
 RN_INLINE long write_once(struct rn_operation *operation, const struct iovec *pieces, size_t count) {
     int number = operation->number;
     rn_note_output(pieces->iov_base, pieces->iov_len > 0); /* it may have been freed during a wait */
@@ -96,7 +79,10 @@ RN_INLINE long write_once(struct rn_operation *operation, const struct iovec *pi
         rn_operation_keep_nonblocking(operation);
         return rn_write_without_signal(number, pieces, count);
     }
-    if (count > 1) return send_pieces(number, pieces, count);
+    if (count > 1) {
+        struct msghdr message = {.msg_iov = (struct iovec *)(uintptr_t)pieces, .msg_iovlen = count};
+        return rn_shallow_call(SYS_sendmsg, (long)number, &message, SEND_FLAGS);
+    }
     return rn_shallow_call(SYS_sendto, (long)number, pieces->iov_base, pieces->iov_len, SEND_FLAGS, NULL, 0L);
 }
 
@@ -134,7 +120,25 @@ RN_INLINE int write_pieces(go_ctx *ctx, go_io io, const struct iovec *pieces, si
     return error;
 }
 
+/* Returns false if they do not fit. */
+RN_INLINE bool join(const struct iovec *pieces, size_t count, struct iovec *whole, size_t capacity) {
+    for (size_t i = 0; i < count; i++) {
+        size_t length = pieces[i].iov_len;
+        if (length > capacity - whole->iov_len) return false;
+        if (length == 0) continue;
+        rn_note_output(pieces[i].iov_base, length);
+        memcpy((char *)whole->iov_base + whole->iov_len, pieces[i].iov_base, length);
+        whole->iov_len += length;
+    }
+    return true;
+}
+
+/* Copying a short message together is cheaper than having the kernel fetch its pieces. */
 int go_writev(go_ctx *ctx, go_io io, const struct iovec *pieces, size_t count, size_t *done) {
+    char buffer[512];
+    struct iovec whole = {buffer, 0};
+    if (count > 1 && count <= IOV_MAX && join(pieces, count, &whole, sizeof buffer))
+        return write_pieces(ctx, io, &whole, 1, done);
     return write_pieces(ctx, io, pieces, count, done);
 }
 

@@ -80,6 +80,7 @@ RN_INLINE void rn_copy(void *to, const void *from, size_t size) {
 
 /* Starts to fetch memory that will soon be written. Any address is safe. */
 RN_INLINE void rn_prefetch(const void *start, size_t size) {
+#pragma GCC unroll 8
     for (size_t done = 0; done < size; done += RN_CACHE_LINE)
         __builtin_prefetch((const char *)start + done, 1);
 }

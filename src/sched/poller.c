@@ -46,6 +46,7 @@ void rn_poller_dispatch(struct rn_machine *machine, const struct rn_epoll_batch 
     if (!machine->searching || !rn_held(machine)) return;
     uint32_t woken = rn_runqueue_length(&rn_held(machine)->queue);
     machine->keeps_batch = woken > 0 && rn_relief_is_needless(woken);
+    if (machine->keeps_batch && !machine->solo) rn_try_solo(machine); /* each sleep ends that */
 }
 
 /* Not inlined, so that a goroutine's stack holds the batch only while it is needed. */

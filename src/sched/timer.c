@@ -58,7 +58,8 @@ static RN_COLD void resize_heap(struct rn_machine *machine, struct rn_timer_stor
     store->heap_capacity = capacity;
 }
 
-static void remove_from_heap(struct rn_machine *machine, struct rn_timer_store *store, size_t position) {
+static RN_NOINLINE void remove_from_heap(struct rn_machine *machine, struct rn_timer_store *store,
+                                         size_t position) {
     if (position != --store->heap_length) settle(store, position, store->heap[store->heap_length]);
     if (store->heap_capacity > SMALLEST_HEAP && store->heap_length < store->heap_capacity / 8) {
         resize_heap(machine, store, store->heap_capacity / 2);
@@ -76,7 +77,7 @@ static void sort_recent(struct rn_machine *machine, struct rn_timer_store *store
     }
 }
 
-static void add(struct rn_timer_store *store, struct rn_timer *timer, int64_t wake_at) {
+RN_INLINE void add(struct rn_timer_store *store, struct rn_timer *timer, int64_t wake_at) {
     timer->order = store->next_order++;
     rn_list_push(&store->recent, timer);
     rn_store(&timer->store, store);
@@ -89,7 +90,7 @@ static int64_t own_slack(int64_t duration) {
     return slack > 0 && !rn_seam ? slack : 0;
 }
 
-static void arm(struct rn_machine *machine, struct rn_timer *timer, int64_t now, int64_t duration) {
+RN_INLINE void arm(struct rn_machine *machine, struct rn_timer *timer, int64_t now, int64_t duration) {
     assert(!rn_load(&timer->store));
     struct rn_processor *processor = rn_held(machine);
     struct rn_timer_store *store = &(processor ? processor : rn_processors.all[0])->timers;
