@@ -108,30 +108,34 @@ static bool respond(go_ctx *ctx, client *self, response reply, bool keep_alive) 
     return false;
 }
 
-/* Reads one request and answers it. Returns whether the connection goes on. */
-static bool exchange(go_ctx *stopping, client *self) {
-    go_ctx *ctx = go_ctx_with_timeout(NULL, REQUEST_LIMIT); /* a shutdown lets it finish */
-    go_defer(go_ctx_release, ctx);
+/* Reads one request. The response has no status if the connection ended or timed out first. */
+static response consider(go_ctx *ctx, client *self, bool *keep_alive) {
     llhttp_init(&self->parser, HTTP_REQUEST, &callbacks);
     self->parser.data = self;
     self->target_length = 0;
     for (ptrdiff_t size = 0; receive(ctx, self);) {
         const char *start = self->unparsed;
         llhttp_errno_t outcome = llhttp_execute(&self->parser, start, (size_t)(self->end - start));
-        if (outcome != HPE_OK && outcome != HPE_PAUSED) {
-            return respond(ctx, self, (response){"400 Bad Request", "", "Bad request\n"}, false);
-        }
+        if (outcome != HPE_OK && outcome != HPE_PAUSED)
+            return (response){"400 Bad Request", "", "Bad request\n"};
         self->unparsed = outcome == HPE_PAUSED ? llhttp_get_error_pos(&self->parser) : self->end;
         size += self->unparsed - start;
-        if (size > LARGEST_REQUEST) {
-            return respond(ctx, self, (response){"413 Content Too Large", "", "Over 1 MiB\n"}, false);
-        }
+        if (size > LARGEST_REQUEST) return (response){"413 Content Too Large", "", "Over 1 MiB\n"};
         if (outcome == HPE_PAUSED) {
-            bool keep_alive = llhttp_should_keep_alive(&self->parser) && !go_ctx_err(stopping);
-            return respond(ctx, self, route(self), keep_alive);
+            *keep_alive = llhttp_should_keep_alive(&self->parser);
+            return route(self);
         }
     }
-    return false;
+    return (response){0};
+}
+
+/* Returns whether the connection goes on. */
+static bool exchange(go_ctx *stopping, client *self) {
+    go_ctx *ctx = go_ctx_with_timeout(NULL, REQUEST_LIMIT); /* a shutdown lets it finish */
+    go_defer(go_ctx_release, ctx);
+    bool keep_alive = false;
+    response reply = consider(ctx, self, &keep_alive);
+    return reply.status && respond(ctx, self, reply, keep_alive && !go_ctx_err(stopping));
 }
 
 static bool await_request(go_ctx *stopping, client *self) {
