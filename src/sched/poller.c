@@ -11,6 +11,7 @@ static RN_FORGETTABLE struct {
     struct rn_epoll epoll;
     _Atomic(rn_poll_handler *) handler; /* set, after `epoll`, when it is open */
     _Alignas(RN_CACHE_LINE) _Atomic int64_t last_check;
+    _Atomic bool searcher_dispatches; /* a hint: of two at once, the first to finish clears it */
 } poller;
 
 bool rn_poller_is_open(void) { return atomic_load(&poller.handler) != NULL; }
@@ -40,14 +41,20 @@ static void receive(struct rn_epoll_batch *batch, int64_t deadline) {
 void rn_poller_dispatch(struct rn_machine *machine, const struct rn_epoll_batch *batch) {
     if (batch->count == 0) return;
     rn_start_sharing(machine);
+    rn_increase(&machine->inputs, (uint32_t)batch->count);
+    bool searching = machine->searching && rn_held(machine);
+    if (searching) rn_store(&poller.searcher_dispatches, true);
     machine->errand = RN_ERRAND_POLLER;
     atomic_load (&poller.handler)(machine, batch);
     machine->errand = RN_ERRAND_NONE;
-    if (!machine->searching || !rn_held(machine)) return;
+    if (!searching) return;
+    rn_store(&poller.searcher_dispatches, false);
     uint32_t woken = rn_runqueue_length(&rn_held(machine)->queue);
     machine->keeps_batch = woken > 0 && rn_relief_is_needless(woken);
     if (machine->keeps_batch && !machine->solo) rn_try_solo(machine); /* each sleep ends that */
 }
+
+bool rn_poller_occupies_searcher(void) { return rn_load(&poller.searcher_dispatches); }
 
 /* Not inlined, so that a goroutine's stack holds the batch only while it is needed. */
 static RN_NOINLINE void collect(struct rn_machine *machine) {

@@ -30,6 +30,9 @@ void rn_poller_check(struct rn_machine *machine, int64_t now);
 bool rn_poller_is_unattended(int64_t since);
 bool rn_poller_is_neglected(int64_t since);
 
+/* A searcher is handling events, and so is about to have work to share. */
+bool rn_poller_occupies_searcher(void);
+
 /* When someone last looked. */
 int64_t rn_poller_last_check(void);
 

@@ -65,6 +65,7 @@ void rn_processor_make_idle(struct rn_machine *actor, struct rn_processor *proce
     processor->next_idle = rn_scheduler.idle_processors;
     rn_scheduler.idle_processors = processor;
     atomic_fetch_add(&rn_scheduler.idle, 1);
+    if (rn_idle_processor_count() == rn_processor_count()) rn_increase(&rn_scheduler.rests, 1);
 }
 
 static struct rn_processor *create_processor(int id) {

@@ -22,6 +22,7 @@ struct rn_scheduler {
     int starting_machines;
     _Atomic int preempted_machines;
     _Atomic uint32_t grants; /* of Ps, so that the monitor sees activity between its looks */
+    _Atomic uint32_t rests;  /* counts the times that every P has become idle */
 };
 
 extern RN_HIDDEN struct rn_scheduler rn_scheduler;

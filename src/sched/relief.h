@@ -1,9 +1,9 @@
 /*
  * Whether a thread that takes up input should wake another, when a P is idle.
  *
- * Waking one costs as much as several quick handlers, and it arrives when they are done. So a busy server
- * whose turns are quick stays on one thread for as long as that thread keeps up. The monitor is the judge. It
- * counts CPU time, since on the clock a thread that waits for a core looks like a slow handler.
+ * Waking one costs as much as several quick handlers, and it arrives when they are done. So the monitor finds
+ * out when one thread is enough: there is much input, each costs little, and every P still falls idle now and
+ * then. It counts CPU time, since on the clock a thread that waits for a core looks like a slow handler.
  *
  * All of this is advice. A wrong answer delays help until one of the monitor's next looks, and loses no work.
  */
@@ -12,25 +12,24 @@
 
 #include "os/compiler.h"
 
-/* What the monitor saw of the running goroutines at one look. Zeroed means nothing. */
-struct rn_turns {
-    bool slow;       /* on some P they took long each, or one is blocked */
-    bool many_quick; /* some P got through many, and they did not */
+/* What the threads that are running goroutines have done since the monitor last saw them. */
+struct rn_effort {
+    int64_t inputs; /* events from the poller */
+    int64_t cpu_time;
+    int64_t load; /* in hundredths of a core */
+    bool blocked;
 };
 
-/* Adds one thread's turns, and the CPU time that they took, since it was last looked at. */
-void rn_turns_add(struct rn_turns *seen, uint32_t count, int64_t cpu_time);
-
 /* For the monitor. Returns when it wants another look, or RN_NEVER. */
-int64_t rn_relief_review(struct rn_turns seen, int64_t now);
+int64_t rn_relief_review(struct rn_effort effort, int64_t now);
 
-/* Input has lately waited behind slow turns, so a sentry that leaves should be replaced at once. */
+/* Input has lately had to wait, so a sentry that leaves should be replaced at once. */
 bool rn_relief_needs_sentry(void);
 
-/* That many goroutines, just woken by the poller, should be done before help would be worth its cost. */
+/* The thread for which the poller has just woken that many goroutines should run them without help. */
 bool rn_relief_is_needless(uint32_t goroutines);
 
-/* For the monitor, once a look: turns are quick, the poller is attended, and there was time to rest. */
+/* For the monitor: one thread is enough, and it has looked at the poller a moment ago. */
 bool rn_relief_keeps_up(int64_t now);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "sched/handshake.h"
 #include "sched/idle.h"
+#include "sched/poller.h"
 #include "sched/queues.h"
 #include "sched/timer.h"
 
@@ -150,7 +151,7 @@ bool rn_survey_continue(struct rn_machine *machine, struct rn_survey *survey, in
     }
 
     /* Spinning pays only while others run, and a few spinners find all that many would. */
-    int searchers = rn_searcher_count();
+    int searchers = rn_searcher_count() - rn_poller_occupies_searcher();
     int running = rn_processor_count() - rn_idle_processor_count() - searchers;
     if (running <= 0 || 2 * (searchers - 1) >= running) return false;
 

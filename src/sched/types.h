@@ -175,7 +175,7 @@ enum rn_errand { RN_ERRAND_NONE, RN_ERRAND_TIMERS, RN_ERRAND_POLLER };
 struct rn_watch {
     int64_t time, cpu_time, slice_start, still_since;
     int64_t ran_until; /* at least; if the thread is blocked, about when that began */
-    uint32_t slice, calls;
+    uint32_t slice, calls, inputs;
     bool spared; /* it was blocked, but kept its P because a stopped thread was released for it */
 };
 
@@ -210,6 +210,7 @@ struct rn_machine {
     int64_t patient_steal_time; /* see steal.c */
     uint16_t abstention, sleeps_before_watching;  /* see await.h */
     uint32_t collisions, calls_before_collisions; /* on locks; see rn_retreat_if_colliding */
+    _Atomic uint32_t inputs;                      /* events that it has taken from the poller */
     struct rn_counters counters;
     struct rn_pool_cache caches[RN_POOL_CLASSES];
 

@@ -140,8 +140,12 @@ static void watch_processor(struct rn_machine *monitor, struct rn_processor *pro
     if (cpu_time < 0) cpu_time = watch->cpu_time + rn_earlier(now - watch->time, RN_WATCH_PERIOD);
     uint32_t calls = rn_load(&owner->calls) - watch->calls;
     bool blocked = is_blocked(owner, cpu_time, now);
-    rn_turns_add(&look->turns, rn_load(&owner->slice) - watch->slice, cpu_time - watch->cpu_time);
-    look->turns.slow |= blocked;
+    uint32_t inputs = rn_load(&owner->inputs) - watch->inputs;
+    look->effort.inputs += inputs;
+    look->effort.cpu_time += cpu_time - watch->cpu_time;
+    look->effort.load += 100 * (cpu_time - watch->cpu_time) / (now - watch->time + 1);
+    look->effort.blocked |= blocked;
+    watch->inputs += inputs;
     watch->calls += calls;
     watch->cpu_time = cpu_time;
     watch->time = now;
@@ -192,7 +196,7 @@ struct rn_look rn_watch_all(struct rn_machine *monitor, int64_t now) {
         watch_processor(monitor, rn_processors.all[id], now, id == poller, &look);
 
     watch_thread_creation(now);
-    if (!rn_seam) look.next = rn_earlier(look.next, rn_relief_review(look.turns, now));
+    if (!rn_seam) look.next = rn_earlier(look.next, rn_relief_review(look.effort, now));
     rn_wake_for_missed_work(monitor, now);
     return look;
 }

@@ -16,7 +16,7 @@
 struct rn_look {
     int64_t next;    /* when something will need another look, or RN_NEVER */
     bool freed_work; /* goroutines were waiting behind a blocked thread */
-    struct rn_turns turns;
+    struct rn_effort effort;
 };
 
 struct rn_look rn_watch_all(struct rn_machine *monitor, int64_t now);
