@@ -75,7 +75,9 @@ void rn_handle_events(struct rn_machine *machine, const struct rn_epoll_batch *b
         struct rn_descriptor *after_next = approach(batch, i + 2);
         struct rn_waiter *reader = next ? rn_wait_queue_first(&next->reading.poll) : NULL;
         if (reader) rn_prefetch(rn_container_of(reader, struct rn_goroutine, waiter), 2 * RN_CACHE_LINE);
-        bytes += handle_event(machine, current, batch->events[i], bytes < MOST_BYTES_PER_BATCH);
+        /* Another searcher could run the reader, and so read in parallel. */
+        bool may_read = bytes < MOST_BYTES_PER_BATCH && rn_searcher_count() <= machine->searching;
+        bytes += handle_event(machine, current, batch->events[i], may_read);
         current = next;
         next = after_next;
     }
