@@ -298,6 +298,31 @@ TEST(every_wait_for_the_outside_works_from_a_saved_stack) {
     go_wg_wait(&running);
 }
 
+static void read_a_greeting(int kind) {
+    char text[8] = "";
+    CHECK_EQ(go_read_full(NULL, outside.near[kind], text, 5, NULL), 0);
+    CHECK_STREQ(text, "hello");
+}
+
+/* The poller makes these reads itself, into the copies. */
+TEST(tcp_input_reaches_a_saved_stack) {
+    enum { READERS = 4 };
+    go_io far[READERS];
+    go_addr address;
+    char text[GO_ADDR_TEXT_SIZE];
+    CHECK_EQ(go_listen(NULL, "tcp", "127.0.0.1:0", &outside.listener), 0);
+    CHECK_EQ(go_local_addr(outside.listener, &address), 0);
+    for (int i = 0; i < READERS; i++) {
+        CHECK_EQ(go_dial(NULL, "tcp", go_addr_text(&address, text), &far[i]), 0);
+        CHECK_EQ(go_accept(NULL, outside.listener, &outside.near[i]), 0);
+    }
+    go_waitgroup running = {0};
+    save_waiters(READERS, read_a_greeting, &running);
+    go_maxprocs(1); /* so that no other P is searching */
+    for (int i = 0; i < READERS; i++) CHECK_EQ(go_write(NULL, far[i], "hello", 5, NULL), 0);
+    go_wg_wait(&running);
+}
+
 #ifdef __GLIBC__
 static void park_on_a_borrowed_stack(void) {
     volatile int local = 5;

@@ -1,4 +1,4 @@
-set(sources address.c close.c examples.c files.c process.c reader.c resolver.c soak.c sockets.c streams.c
+set(sources address.c batches.c close.c examples.c files.c process.c reader.c resolver.c soak.c sockets.c streams.c
   support.c watch.c)
 if(TARGET example_tls)
   list(APPEND sources tls.c)
@@ -14,4 +14,4 @@ if(TARGET http)
   add_dependencies(test_net http)
 endif()
 
-runnext_register_tests(net_one TARGET test_net PROCS 1 MATCH "^(close|files|streams|tls|watch)[.]" LABELS net)
+runnext_register_tests(net_one TARGET test_net PROCS 1 MATCH "^(batches|close|files|streams|tls|watch)[.]" LABELS net)
