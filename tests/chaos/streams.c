@@ -1,4 +1,4 @@
-/* A scene about the poller: bytes are echoed over a socket pair, and reads time out without losing any. */
+/* A scene about the poller: bytes are echoed over a connection, and reads time out without losing any. */
 #include "program.h"
 
 #include <poll.h>
@@ -7,7 +7,8 @@
 static ssize_t read_some(struct actor *actor, go_io io, unsigned char *bytes, size_t size) {
     for (;; step(actor)) {
         go_ctx *ctx = one_in(actor, 4) ? go_ctx_with_timeout(NULL, moment(actor)) : NULL;
-        ssize_t result = one_in(actor, 4) ? go_fd_wait(ctx, go_io_fd(io), POLLIN) : POLLIN;
+        /* Seldom, since a TCP socket that has been lent loses its short cuts. */
+        ssize_t result = one_in(actor, 32) ? go_fd_wait(ctx, go_io_fd(io), POLLIN) : POLLIN;
         if (result > 0) result = go_read(ctx, io, bytes, size);
         go_ctx_release(ctx);
         if (result >= 0) return result;
@@ -25,11 +26,26 @@ static void echo(struct actor *actor) {
     CHECK_EQ(go_io_close(io), 0);
 }
 
-void play_stream(struct actor *director) {
+static void connect_by_unix(go_io *near, go_io *far) {
     int pair[2];
-    go_io near, far;
     CHECK_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
-    CHECK(go_io_adopt(pair[0], &near) == 0 && go_io_adopt(pair[1], &far) == 0);
+    CHECK(go_io_adopt(pair[0], near) == 0 && go_io_adopt(pair[1], far) == 0);
+}
+
+static void connect_by_tcp(go_io *near, go_io *far) {
+    go_io listener;
+    go_addr address;
+    char text[GO_ADDR_TEXT_SIZE];
+    CHECK_EQ(go_listen(NULL, "tcp", "127.0.0.1:0", &listener), 0);
+    CHECK_EQ(go_local_addr(listener, &address), 0);
+    CHECK_EQ(go_dial(NULL, "tcp", go_addr_text(&address, text), near), 0);
+    CHECK_EQ(go_accept(NULL, listener, far), 0);
+    CHECK_EQ(go_io_close(listener), 0);
+}
+
+void play_stream(struct actor *director) {
+    go_io near, far;
+    (one_in(director, 2) ? connect_by_tcp : connect_by_unix)(&near, &far);
     struct cast peer = {0};
     cast_add(director, &peer, 1, echo, &far);
     unsigned char sent = 0, expected = 0;
