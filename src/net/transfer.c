@@ -108,18 +108,6 @@ RN_INLINE int write_all(struct rn_operation *operation, const struct iovec *piec
     return 0;
 }
 
-RN_INLINE int write_pieces(go_ctx *ctx, go_io io, const struct iovec *pieces, size_t count, size_t *done) {
-    struct rn_operation operation;
-    size_t total = 0;
-    int error = rn_operation_begin(&operation, ctx, io, RN_USE_WRITE);
-    if (!error) {
-        error = write_all(&operation, pieces, count, &total);
-        rn_operation_end(&operation);
-    }
-    if (done) *done = total;
-    return error;
-}
-
 /* Returns false if they do not fit. */
 RN_INLINE bool join(const struct iovec *pieces, size_t count, struct iovec *whole, size_t capacity) {
     for (size_t i = 0; i < count; i++) {
@@ -133,12 +121,27 @@ RN_INLINE bool join(const struct iovec *pieces, size_t count, struct iovec *whol
     return true;
 }
 
-/* Copying a short message together is cheaper than having the kernel fetch its pieces. */
+/*
+ * Copying a short message together is cheaper than having the kernel fetch its pieces. Only a socket cannot
+ * tell: a device may take each piece as one write, and a file may need them aligned.
+ */
+RN_INLINE int write_pieces(go_ctx *ctx, go_io io, const struct iovec *pieces, size_t count, size_t *done) {
+    struct rn_operation operation;
+    size_t total = 0;
+    int error = rn_operation_begin(&operation, ctx, io, RN_USE_WRITE);
+    if (!error) {
+        char buffer[512];
+        struct iovec whole = {buffer, 0};
+        bool joined = count > 1 && count <= IOV_MAX && operation.traits & RN_TRAIT_SOCKET &&
+                      join(pieces, count, &whole, sizeof buffer);
+        error = write_all(&operation, joined ? &whole : pieces, joined ? 1 : count, &total);
+        rn_operation_end(&operation);
+    }
+    if (done) *done = total;
+    return error;
+}
+
 int go_writev(go_ctx *ctx, go_io io, const struct iovec *pieces, size_t count, size_t *done) {
-    char buffer[512];
-    struct iovec whole = {buffer, 0};
-    if (count > 1 && count <= IOV_MAX && join(pieces, count, &whole, sizeof buffer))
-        return write_pieces(ctx, io, &whole, 1, done);
     return write_pieces(ctx, io, pieces, count, done);
 }
 

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <sys/uio.h>
 
 enum { LARGE = 32 << 20 }; /* more than the kernel buffers */
@@ -53,6 +54,19 @@ TEST(short_vectored_writes_of_every_length_arrive_whole) {
     go_io_close(ends.far);
     CHECK_EQ(result_of(total), TOTAL);
     free(data);
+}
+
+TEST(a_device_gets_the_pieces_of_a_vectored_write_one_by_one) {
+    uint64_t first = 1, second = 20, sum = 0;
+    size_t done;
+    go_io counter;
+    CHECK_EQ(go_io_adopt(eventfd(0, EFD_CLOEXEC), &counter), 0);
+    struct iovec pieces[] = {{&first, sizeof first}, {&second, sizeof second}};
+    CHECK_EQ(go_writev(NULL, counter, pieces, 2, &done), 0);
+    CHECK_EQ(done, sizeof first + sizeof second);
+    CHECK_EQ(go_read_full(NULL, counter, &sum, sizeof sum, NULL), 0);
+    CHECK_EQ(sum, 21);
+    go_io_close(counter);
 }
 
 TEST(a_vectored_write_delivers_every_piece) {
