@@ -43,13 +43,12 @@ struct rn_direction {
     bool taken;
     bool ready; /* worth a system call: cleared just before each, and set by every event */
     /* These belong to whoever has the turn. */
-    bool filled;  /* the last read filled its buffer */
-    bool drained; /* this turn's last read left nothing, if RN_TRAIT_PLAIN_TCP still holds */
-    int32_t
-        offer; /* the size of the buffer on offer, and then the result of the poller's read; see events.h */
+    bool filled;   /* the last read filled its buffer */
+    bool drained;  /* this turn's last read left nothing, if RN_TRAIT_PLAIN_TCP still holds */
+    int32_t offer; /* the size of the buffer on offer, then the result of the poller's read (events.h) */
 };
 
-/* The lock protects all of it. */
+/* The lock protects all of it, except what belongs to a turn. */
 struct rn_descriptor {
     _Alignas(RN_CACHE_LINE) struct rn_lock lock;
     uint8_t ownership; /* enum rn_ownership */

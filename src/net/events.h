@@ -7,8 +7,9 @@
  *
  * From claiming the reader until readying it, the poller holds the reader's turn and pin in its stead. It
  * clears `ready` before the call, as the reader would, and marks the waiter `satisfied`. It stays inside the
- * library, so the stack cannot be put away meanwhile, and so the call must never wait: the buffer is on the
- * goroutine's own stack, where no fault needs a file, and nobody else has the socket pinned.
+ * library, so the stack cannot be put away meanwhile, and a wait in the call would hold up the batch. Hence
+ * the buffer is on the goroutine's own stack, where no fault needs a file, and nobody else had the socket
+ * pinned at the claim. A writer that starts after that can still hold the kernel's lock for one call.
  */
 #ifndef RN_NET_EVENTS_H
 #define RN_NET_EVENTS_H

@@ -8,7 +8,8 @@
  * Work in the global queue is never missed: its producer stores, fences and reads `rn_scheduler.idle`, while
  * a machine that gives up changes that word, fences and reads the queue. Local work skips the fence. Its P is
  * running, so a missed wake-up only delays help, until the monitor's next look. A searcher that stops for a
- * small batch of input may leave its own queue to that look too (relief.h).
+ * small batch of input may leave its own queue to the monitor too, which then skips looks that find the
+ * thread keeping up (relief.h).
  *
  * While a P is idle, one machine without a P, the sentry, sleeps until the earliest timer, in the poller if
  * that is open. All other machines without work sleep on the idle list. A machine that runs a goroutine will

@@ -2,9 +2,10 @@
 
 #include "sched/idle.h"
 #include "sched/poller.h"
+#include "sched/watch.h"
 
 #define QUICK_HANDLER (12 * RN_MICROSECOND)
-#define MANY_INPUTS RN_TUNED(32, 2) /* in a look */
+#define BUSY_RATE RN_TUNED(20000, 1000)
 #define MOST_LOAD 97
 #define SMALL_BATCH 16
 #define TOLERABLE_DELAY (100 * RN_MICROSECOND)
@@ -13,8 +14,8 @@
 
 /* Only the monitor writes. */
 static RN_FORGETTABLE struct {
-    _Alignas(RN_CACHE_LINE) _Atomic int64_t
-        one_thread_until; /* a time, since the monitor may sleep past it */
+    /* A time, since the monitor may sleep past it. */
+    _Alignas(RN_CACHE_LINE) _Atomic int64_t one_thread_until;
     _Atomic bool needs_sentry;
 } advice;
 
@@ -23,6 +24,13 @@ static RN_FORGETTABLE struct {
     uint32_t rests;
     bool suspicious;
 } memory;
+
+void rn_effort_add(struct rn_effort *effort, uint32_t inputs, int64_t cpu_time, int64_t elapsed) {
+    effort->inputs += inputs;
+    effort->cpu_time += cpu_time;
+    effort->rate += inputs * RN_SECOND / (elapsed > RN_WATCH_PERIOD ? elapsed : RN_WATCH_PERIOD);
+    effort->load += 100 * cpu_time / (elapsed + 1);
+}
 
 static bool input_is_held_up(int64_t now) {
     int64_t since = now - TOLERABLE_DELAY;
@@ -46,7 +54,7 @@ int64_t rn_relief_review(struct rn_effort effort, int64_t now) {
     bool saturated = rests == memory.rests || effort.load >= MOST_LOAD;
     if (slow || saturated || now < memory.slow_delay_until) {
         until = 0;
-    } else if (effort.inputs >= MANY_INPUTS) {
+    } else if (effort.rate >= BUSY_RATE) {
         until = now + MEMORY_OF_EASE;
     }
     memory.rests = rests;

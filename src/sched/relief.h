@@ -16,9 +16,13 @@
 struct rn_effort {
     int64_t inputs; /* events from the poller */
     int64_t cpu_time;
+    int64_t rate; /* inputs a second */
     int64_t load; /* in hundredths of a core */
     bool blocked;
 };
+
+/* Adds one thread. Looks miss a thread that is between goroutines, so `elapsed` can span many of them. */
+void rn_effort_add(struct rn_effort *effort, uint32_t inputs, int64_t cpu_time, int64_t elapsed);
 
 /* For the monitor. Returns when it wants another look, or RN_NEVER. */
 int64_t rn_relief_review(struct rn_effort effort, int64_t now);

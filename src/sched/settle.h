@@ -2,7 +2,7 @@
  * Taking memory back from goroutines that have been parked for long.
  *
  * The keeper settles such a goroutine: it discards the pages below the live part of its stack. If the stack
- * is private, it keeps only a copy of the live bytes, points the goroutine's channel operations into that
+ * is private, it keeps only a copy of the live bytes, points the elements of its waiters into that
  * copy, and puts guard markers over the whole stack, so that touching it faults. The stack is read-only while
  * it is copied.
  *

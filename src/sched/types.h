@@ -30,12 +30,12 @@ enum rn_wait_reason {
     RN_WAIT_REASON_COUNT
 };
 
-/* One registration of a waiting goroutine; see wait.h. The lock of its queue protects it. */
+/* One registration of a waiting goroutine (wait.h). It belongs to its queue's lock, and then to its waker. */
 struct rn_waiter {
     struct rn_waiter *next, *previous;
     struct rn_goroutine *goroutine;
     union {
-        void *element;  /* of a channel operation */
+        void *element;  /* of a channel operation, or the buffer of a read */
         int64_t amount; /* whatever else the queue's owner needs to know */
     };
     bool queued;

@@ -138,12 +138,11 @@ static void watch_processor(struct rn_machine *monitor, struct rn_processor *pro
     struct rn_watch *watch = &owner->watch;
     /* The thread has just ended, or a sandbox hides its clock. Slices must still end. */
     if (cpu_time < 0) cpu_time = watch->cpu_time + rn_earlier(now - watch->time, RN_WATCH_PERIOD);
+    if (cpu_time < watch->cpu_time) watch->cpu_time = 0; /* the record has passed to a new thread */
     uint32_t calls = rn_load(&owner->calls) - watch->calls;
     bool blocked = is_blocked(owner, cpu_time, now);
     uint32_t inputs = rn_load(&owner->inputs) - watch->inputs;
-    look->effort.inputs += inputs;
-    look->effort.cpu_time += cpu_time - watch->cpu_time;
-    look->effort.load += 100 * (cpu_time - watch->cpu_time) / (now - watch->time + 1);
+    rn_effort_add(&look->effort, inputs, cpu_time - watch->cpu_time, now - watch->time);
     look->effort.blocked |= blocked;
     watch->inputs += inputs;
     watch->calls += calls;

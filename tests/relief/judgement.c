@@ -16,7 +16,8 @@ bool __wrap_rn_poller_is_neglected(int64_t since) { return last_check < since; }
 
 struct stretch {
     int64_t length; /* 0 for the monitor's usual period */
-    int64_t inputs, cpu_time;
+    uint32_t inputs;
+    int64_t cpu_time;
     int64_t unattended; /* for this long at its end */
     bool restless, blocked;
 };
@@ -32,10 +33,8 @@ static int64_t pass(struct stretch stretch) {
     last_check = now - stretch.unattended;
     rn_store(&rn_scheduler.idle, 1);
     rn_increase(&rn_scheduler.rests, !stretch.restless);
-    struct rn_effort effort = {.inputs = stretch.inputs,
-                               .cpu_time = stretch.cpu_time,
-                               .load = 100 * stretch.cpu_time / stretch.length,
-                               .blocked = stretch.blocked};
+    struct rn_effort effort = {.blocked = stretch.blocked};
+    rn_effort_add(&effort, stretch.inputs, stretch.cpu_time, stretch.length);
     return rn_relief_review(effort, now) - now;
 }
 
@@ -51,6 +50,8 @@ THREAD_TEST(an_easy_load_stays_on_one_thread_except_for_large_batches) {
 
 THREAD_TEST(a_quiet_server_is_not_taken_to_be_quick) {
     pass((struct stretch){.inputs = 1, .cpu_time = 5 * RN_MICROSECOND});
+    CHECK(!one_thread_is_enough());
+    pass((struct stretch){.length = RN_SECOND, .inputs = 200, .cpu_time = RN_MILLISECOND}); /* seldom seen */
     CHECK(!one_thread_is_enough());
     pass(easy);
     last_check = now + RN_SECOND; /* the monitor has slept */
