@@ -11,6 +11,9 @@
 #include "sched/timer.h"
 #include "sched/transfer.h"
 
+/* Less than a timer may be late, and than a searcher spins. */
+#define TIME_BETWEEN_VISITS (20 * RN_MICROSECOND)
+
 static struct rn_goroutine *take_own(struct rn_machine *machine) {
     if (!rn_runqueue_has_work(&rn_held(machine)->queue) && !rn_seam) return NULL;
     rn_start_sharing(machine);
@@ -18,8 +21,13 @@ static struct rn_goroutine *take_own(struct rn_machine *machine) {
     return rn_dequeue(machine);
 }
 
+/* Each visit to its store holds up a P that is starting timers, so other searchers let a few gather. */
 static void run_timers_if_due(struct rn_machine *machine, struct rn_processor *processor, int64_t now) {
     if (now < rn_load(&processor->timers.wake_at)) return;
+    if (processor != rn_held(machine) && rn_owner_of(processor) && !rn_seam) {
+        if (now < rn_load(&processor->timers.next_visit)) return;
+        rn_store(&processor->timers.next_visit, now + TIME_BETWEEN_VISITS);
+    }
     rn_start_sharing(machine);
     rn_timers_run(machine, &processor->timers, now);
 }

@@ -112,6 +112,7 @@ struct rn_timer_store {
     struct rn_timer_entry *heap;
     size_t heap_length, heap_capacity;
     uint64_t next_order;
+    _Atomic int64_t next_visit; /* by another P while its own is running; only a hint */
 };
 
 enum rn_loan_state { RN_LOAN_NONE, RN_LOAN_STARTING, RN_LOAN_RUNNING };
