@@ -11,8 +11,7 @@
 #include "sched/timer.h"
 #include "sched/transfer.h"
 
-/* Less than a timer may be late, and than a searcher spins. */
-#define TIME_BETWEEN_VISITS (20 * RN_MICROSECOND)
+#define TIME_BETWEEN_VISITS (20 * RN_MICROSECOND) /* well within what a timer may be late */
 
 static struct rn_goroutine *take_own(struct rn_machine *machine) {
     if (!rn_runqueue_has_work(&rn_held(machine)->queue) && !rn_seam) return NULL;
@@ -21,13 +20,20 @@ static struct rn_goroutine *take_own(struct rn_machine *machine) {
     return rn_dequeue(machine);
 }
 
-/* Each visit to its store holds up a P that is starting timers, so other searchers let a few gather. */
+/*
+ * Each visit to its store holds up a P that is starting timers, so a visitor lets a few gather. It waits for
+ * them here, since other work that it found meanwhile might keep it for long. Returns the time.
+ */
+static int64_t await_visit(struct rn_timer_store *store, int64_t now) {
+    for (int64_t allowed = rn_load(&store->next_visit); now < allowed; now = rn_now()) rn_cpu_relax();
+    rn_store(&store->next_visit, now + TIME_BETWEEN_VISITS);
+    return now;
+}
+
 static void run_timers_if_due(struct rn_machine *machine, struct rn_processor *processor, int64_t now) {
     if (now < rn_load(&processor->timers.wake_at)) return;
-    if (processor != rn_held(machine) && rn_owner_of(processor) && !rn_seam) {
-        if (now < rn_load(&processor->timers.next_visit)) return;
-        rn_store(&processor->timers.next_visit, now + TIME_BETWEEN_VISITS);
-    }
+    if (processor != rn_held(machine) && rn_owner_of(processor) && !rn_seam)
+        now = await_visit(&processor->timers, now);
     rn_start_sharing(machine);
     rn_timers_run(machine, &processor->timers, now);
 }

@@ -1,6 +1,7 @@
 /* Stop, reset, release and detach, racing with expiry and with each other. */
 #include "crew.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 
 #define ROUNDS 300
@@ -132,3 +133,38 @@ static void tick_while_resizing(int member, test_random *random) {
 }
 
 TEST(timers_survive_changes_of_gomaxprocs) { test_crew(tick_while_resizing); }
+
+static atomic_bool visited, may_return;
+static atomic_int turns, turn_of_timer;
+
+static void hold_searcher(void) {
+    visited = true;
+    while (!may_return) sched_yield();
+}
+GO_FUNC(hold_searcher);
+
+static void take_turn(bool is_timer) {
+    int turn = ++turns;
+    if (is_timer) turn_of_timer = turn;
+}
+GO_FUNC(take_turn, bool);
+
+/* What it steals might compute for long. The monitor can upset a round by taking this goroutine's P. */
+TEST(a_searcher_that_has_just_fired_a_timer_fires_the_next_before_it_steals) {
+    enum { TRIALS = 40 };
+    go_maxprocs(2);
+    int timer_first = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        visited = may_return = false;
+        turns = turn_of_timer = 0;
+        go_timer_detach(go_after(0, hold_searcher));
+        while (!visited) sched_yield();
+        go_timer_detach(go_after(0, take_turn, true));
+        go(take_turn, false);
+        may_return = true;
+        while (turns < 2 || !turn_of_timer) sched_yield();
+        timer_first += turn_of_timer == 1;
+        go_sleep(300 * GO_US);
+    }
+    CHECK_GT(timer_first, TRIALS / 2);
+}
